@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from lanestack_core.frame import BAYER_PATTERNS, Frame
-from lanestack_core.raw import FULL_SCALE, GAMMA, RawFormat, demosaic, light_table, picture
+from lanestack_core.raw import FULL_SCALE, GAMMA, RawFormat, demosaic, light_table, picture, unpack
 
 
 def mosaic(pattern, samples, height=48, width=64):
@@ -37,3 +37,18 @@ def test_a_tinted_road_develops_to_middle_grey_at_any_exposure(pattern, level, s
 
 def test_a_black_frame_stays_black():
     assert not picture(mosaic("rggb", dict.fromkeys("rgb", 0)), RawFormat()).any()
+
+
+@pytest.mark.parametrize(
+    ("bits", "packed", "samples"),
+    [(12, [0xAB, 0x12, 0x3C], [0xABC, 0x123]), (10, [0xFF, 0x00, 0x80, 0x01, 0b00_10_01_11], [1023, 1, 514, 4])],
+)
+def test_packed_samples_lie_in_their_words_as_the_rig_says(bits, packed, samples):
+    frame = Frame(0, np.array([packed * 2] * 2, np.uint8), f"bayer_grbg{bits}p")
+    expected = np.array([samples * 2] * 2)
+
+    assert (frame.width, frame.bayer_pattern) == (2 * len(samples), "grbg")
+    assert unpack(frame, RawFormat(bits)).encoding == "bayer_grbg16"
+    np.testing.assert_array_equal(unpack(frame, RawFormat(bits)).pixels, expected)
+    np.testing.assert_array_equal(unpack(frame, RawFormat(bits, "high")).pixels, expected << 16 - bits)
+    np.testing.assert_array_equal(unpack(frame, RawFormat(8)).pixels, expected >> bits - 8)

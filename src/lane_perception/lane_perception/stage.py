@@ -1,6 +1,7 @@
 """Frames in, lanes out."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
@@ -42,7 +43,7 @@ def check_settings(settings: LaneSettings) -> None:
 
 
 class LaneStage:
-    def __init__(self, settings: LaneSettings) -> None:
+    def __init__(self, settings: LaneSettings, cameras: int = 1) -> None:
         self._card = read_card(settings.model_path)
         self._runtime = open_runtime(settings.model_path, settings.device)
         self._estimators: dict[tuple[str, int, int], MountEstimator] = {}
@@ -63,6 +64,10 @@ class LaneStage:
         found = self._detect(frame, estimator.apply(camera))
         estimator.observe(camera, found.lanes)
         return replace(found, camera=estimator.apply(camera))
+
+    def process_batch(self, frames: Sequence[Frame], cameras: Sequence[Camera]) -> list[LaneSet]:
+        """`process` for the frames that several cameras took together."""
+        return [self.process(frame, camera) for frame, camera in zip(frames, cameras, strict=True)]
 
     def detect_still(self, picture: Array) -> tuple[Lane, ...]:
         """The lanes of a lone (H, W, 3) uint8 BGR picture from an unknown camera."""
