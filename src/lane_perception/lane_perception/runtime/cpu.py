@@ -3,6 +3,7 @@
 import hashlib
 from importlib.metadata import version
 from pathlib import Path
+from typing import Literal
 
 import onnxruntime
 from platformdirs import user_cache_path
@@ -16,7 +17,7 @@ from lanestack_core.raw import RawFormat
 
 
 class CpuRuntime:
-    def __init__(self, model: Path) -> None:
+    def __init__(self, model: Path, precision: Literal["auto", "float32"] = "auto") -> None:
         self.name = f"cpu (ONNX Runtime {onnxruntime.__version__}, float32)"
         self._decoding = read_card(model).decoding
         options = onnxruntime.SessionOptions()
