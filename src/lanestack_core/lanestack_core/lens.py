@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -38,7 +39,7 @@ class Lens:
         with np.errstate(divide="ignore", invalid="ignore"):
             plane = rays[..., :2] / np.where(rays[..., 2:] > 1e-9, rays[..., 2:], np.nan)
             if any(self.distortion) or self.model == "equidistant":
-                inside = np.linalg.norm(plane, axis=-1, keepdims=True) <= self._valid_radius()
+                inside = np.linalg.norm(plane, axis=-1, keepdims=True) <= self.valid_radius
                 plane = np.where(inside, self._distort(plane), np.nan)
         return np.asarray(plane * (self.fx, self.fy) + (self.cx, self.cy))
 
@@ -49,15 +50,16 @@ class Lens:
             plane = self._undistort(plane)
         return np.concatenate([plane, np.ones_like(plane[..., :1])], axis=-1)
 
-    def _coefficients(self, count: int) -> tuple[float, ...]:
+    def coefficients(self, count: int) -> tuple[float, ...]:
+        """Those that the model uses, filled up with zeros."""
         used = self.distortion[: _COEFFICIENT_COUNT[self.model]]
         return used + (0.0,) * (count - len(used))
 
     def _distorted_radius(self, radius: Array) -> Array:
         if self.model == "equidistant":
             angle = np.arctan(radius)
-            return np.asarray(angle * np.polyval([*self._coefficients(4)[::-1], 1], angle**2))
-        k1, k2, _, _, k3, k4, k5, k6 = self._coefficients(8)
+            return np.asarray(angle * np.polyval([*self.coefficients(4)[::-1], 1], angle**2))
+        k1, k2, _, _, k3, k4, k5, k6 = self.coefficients(8)
         return np.asarray(radius * np.polyval([k3, k2, k1, 1], radius**2) / np.polyval([k6, k5, k4, 1], radius**2))
 
     def _radius_table(self) -> tuple[Array, Array]:
@@ -67,11 +69,15 @@ class Lens:
         rising = np.logical_and.accumulate(np.diff(distorted, prepend=-1) > 0)
         return radius[rising], distorted[rising]
 
-    def _valid_radius(self) -> float:
+    @cached_property
+    def valid_radius(self) -> float:
+        """How far from the axis, on the plane z = 1, rays have a pixel."""
+        if not any(self.distortion) and self.model != "equidistant":
+            return math.inf
         return float(self._radius_table()[0][-1])
 
     def _tangential(self, plane: Array) -> Array:
-        p1, p2 = (0.0, 0.0) if self.model == "equidistant" else self._coefficients(8)[2:4]
+        p1, p2 = (0.0, 0.0) if self.model == "equidistant" else self.coefficients(8)[2:4]
         x, y = plane[..., 0], plane[..., 1]
         return np.stack([2 * p1 * x * y + p2 * (3 * x * x + y * y), p1 * (x * x + 3 * y * y) + 2 * p2 * x * y], -1)
 

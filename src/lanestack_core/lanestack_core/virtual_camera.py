@@ -46,6 +46,15 @@ class VirtualCamera:
         return max(1, int(min(self.source_lens.fx / self.lens.fx, self.source_lens.fy / self.lens.fy)))
 
     @cached_property
+    def first_source_row(self) -> int:
+        """The view depends on no row above this even one, so the sky need not be copied or developed."""
+        grid = np.meshgrid(np.linspace(0, self.lens.width - 1, 65), np.linspace(0, self.lens.height - 1, 9))
+        highest = np.nan_to_num(self.to_source(np.dstack(grid))[..., 1]).min()
+        # Sampling reaches two bins further, and the lens bends a little between the grid's points.
+        row = int(np.clip(highest - 2 * self.binning - 8, 0, max(0, self.source_lens.height - 8)))
+        return row - row % 2
+
+    @cached_property
     def sample_points(self) -> Array:
         """(height, width, 2) float32: where each pixel lies in the binned source, or far outside it."""
         pixels = np.dstack(np.meshgrid(np.arange(self.lens.width), np.arange(self.lens.height)))
