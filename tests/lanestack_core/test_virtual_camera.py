@@ -49,3 +49,13 @@ def test_a_camera_that_sees_no_horizon_still_gives_a_view(pitch):
     camera = Camera("front", Lens(800, 600, 600, 600, 400, 300), mount(0, 0, 1, pitch=pitch))
 
     assert np.isfinite(VirtualCamera.of(camera, 800, 320, 48).sample_points).all()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_nothing_is_sampled_above_the_first_source_row(seed):
+    view = VirtualCamera.of(random_camera(np.random.default_rng(seed)), 800, 320, 48)
+
+    highest = np.floor(view.sample_points[..., 1]).min() * view.binning - 1  # demosaicing reads one row more
+
+    assert view.first_source_row % 2 == 0
+    assert max(highest, 0) - 20 <= view.first_source_row <= max(highest, 0)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -62,19 +62,12 @@ class Lens:
         k1, k2, _, _, k3, k4, k5, k6 = self.coefficients(8)
         return np.asarray(radius * np.polyval([k3, k2, k1, 1], radius**2) / np.polyval([k6, k5, k4, 1], radius**2))
 
-    def _radius_table(self) -> tuple[Array, Array]:
-        """Radii before and after distortion, as far as the one grows with the other."""
-        radius = np.tan(np.linspace(0, math.radians(88), 2048))
-        distorted = self._distorted_radius(radius)
-        rising = np.logical_and.accumulate(np.diff(distorted, prepend=-1) > 0)
-        return radius[rising], distorted[rising]
-
-    @cached_property
+    @property
     def valid_radius(self) -> float:
         """How far from the axis, on the plane z = 1, rays have a pixel."""
         if not any(self.distortion) and self.model != "equidistant":
             return math.inf
-        return float(self._radius_table()[0][-1])
+        return float(_radius_table(self)[0][-1])
 
     def _tangential(self, plane: Array) -> Array:
         p1, p2 = (0.0, 0.0) if self.model == "equidistant" else self.coefficients(8)[2:4]
@@ -86,10 +79,19 @@ class Lens:
         return np.asarray(plane * self._distorted_radius(radius) / radius + self._tangential(plane))
 
     def _undistort(self, distorted: Array) -> Array:
-        radii, distorted_radii = self._radius_table()
+        radii, distorted_radii = _radius_table(self)
         plane = np.zeros_like(distorted)
         for _ in range(_FIXED_POINT_STEPS):
             radial = distorted - self._tangential(plane)
             radius = np.maximum(np.linalg.norm(radial, axis=-1, keepdims=True), 1e-12)
             plane = radial / radius * np.interp(radius, distorted_radii, radii, right=np.nan)
         return plane
+
+
+@lru_cache(maxsize=64)
+def _radius_table(lens: Lens) -> tuple[Array, Array]:
+    """Radii before and after distortion, as far as the one grows with the other."""
+    radius = np.tan(np.linspace(0, math.radians(88), 2048))
+    distorted = lens._distorted_radius(radius)
+    rising = np.logical_and.accumulate(np.diff(distorted, prepend=-1) > 0)
+    return radius[rising], distorted[rising]
