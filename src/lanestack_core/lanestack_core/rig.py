@@ -14,6 +14,7 @@ from lanestack_core.camera import mount
 from lanestack_core.lens import Lens, LensModel
 from lanestack_core.pose import Pose
 from lanestack_core.raw import RawFormat
+from lanestack_core.source_kind import is_pipeline, is_v4l2_device
 from lanestack_core.yaml_file import load_yaml_model
 
 FRONT = "front"
@@ -89,10 +90,33 @@ class RigRaw(_Section):
         return RawFormat(self.bits, self.alignment, self.black_level, self.knees)
 
 
+class RigCapture(_Section):
+    """What a V4L2 device is asked for. `format` is a four-character code, and the size is by default the lens's.
+
+    `stamp_offset_s` is added to the stamps of a device or a pipeline.
+    """
+
+    format: str | None = None
+    width: int | None = Field(default=None, ge=16, le=65535)
+    height: int | None = Field(default=None, ge=16, le=65535)
+    stamp_offset_s: float = Field(default=0, ge=-1, le=1)
+
+    @model_validator(mode="after")
+    def _size_is_whole(self) -> RigCapture:
+        if (self.width is None) != (self.height is None):
+            raise ValueError("give both width and height, or neither")
+        return self
+
+
 class RigCamera(_Section):
-    """`name` becomes part of topic and frame names. `rate_hz` times the images of a folder."""
+    """`name` becomes part of topic and frame names. `rate_hz` is asked of a device, and times the images of a folder.
+
+    `source` is a V4L2 device, a GStreamer pipeline or a driver's image topic.
+    """
 
     name: str = FRONT
+    source: str = ""
+    capture: RigCapture = RigCapture()
     rate_hz: float | None = Field(default=None, ge=0.01, le=1000)
     lens: RigLens | None = None
     mount: RigMount | None = None
@@ -105,6 +129,23 @@ class RigCamera(_Section):
             raise ValueError("a ROS name is an ASCII letter, then letters, digits and single underscores")
         return name
 
+    @field_validator("source", mode="before")
+    @classmethod
+    def _is_a_camera(cls, source: object) -> str:
+        text = "" if source is None else str(source).strip()
+        if text and not text.startswith("/") and not is_pipeline(text):
+            raise ValueError("expected a device such as /dev/video0, a GStreamer pipeline, or a topic with its first /")
+        return text
+
+    @model_validator(mode="after")
+    def _capture_fits_the_lens(self) -> RigCamera:
+        lens, capture = self.lens, self.capture
+        if lens and capture.width and (capture.width, capture.height) != (lens.width, lens.height):
+            raise ValueError(
+                f"the lens is for {lens.width}×{lens.height}, but capture asks for {capture.width}×{capture.height}"
+            )
+        return self
+
 
 class Rig(_Section):
     format_version: Literal[1] = 1
@@ -115,6 +156,13 @@ class Rig(_Section):
         names = [camera.name for camera in self.cameras]
         if twice := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"two cameras are named {twice[0]}")
+        return self
+
+    @model_validator(mode="after")
+    def _devices_differ(self) -> Rig:
+        devices = [camera.source for camera in self.cameras if is_v4l2_device(camera.source)]
+        if twice := [device for device in devices if devices.count(device) > 1]:
+            raise ValueError(f"two cameras have the source {twice[0]}")
         return self
 
     @property
