@@ -1,0 +1,1 @@
+"""GStreamer pipelines, run by the system's own libraries."""

@@ -1,0 +1,1 @@
+"""Cameras read through Video4Linux2, with mapped buffers."""
