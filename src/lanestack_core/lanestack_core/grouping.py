@@ -77,6 +77,13 @@ class StampGrouper(Generic[Item]):
             if abs(self._waiting[name].stamp_ns - first.stamp_ns) <= self._tolerance_ns
         }
 
+    def take_all(self, now_s: float) -> dict[str, Item]:
+        """Every group that is ready, as one batch in the order of `names`."""
+        taken: dict[str, Item] = {}
+        while group := self.take(now_s):
+            taken |= group
+        return {name: taken[name] for name in self.names if name in taken}
+
     @property
     def deadline_s(self) -> float | None:
         """When `take` will give a group if no more frames come: in the past if it is ready, None if nothing waits."""

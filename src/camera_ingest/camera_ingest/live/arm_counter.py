@@ -6,29 +6,34 @@ reads it, but one instruction does.
 
 import ctypes
 import mmap
-import os
 import platform
 import struct
 from collections.abc import Callable
 from functools import cache
 
 _MRS_X0_CNTVCT_EL0, _MRS_X0_CNTFRQ_EL0, _RET = 0xD53BE040, 0xD53BE000, 0xD65F03C0
+_READ_AND_RUN = mmap.PROT_READ | mmap.PROT_EXEC
 
 
 @cache
 def arm_counter() -> Callable[[], int] | None:
-    """A clock in nanoseconds, or None on another processor."""
+    """A clock in nanoseconds, or None where it cannot be read."""
     if platform.machine() != "aarch64":
         return None
-    ticks, rate_hz = _register_reader(_MRS_X0_CNTVCT_EL0), _register_reader(_MRS_X0_CNTFRQ_EL0)()
+    try:
+        ticks, rate_hz = _register_reader(_MRS_X0_CNTVCT_EL0), _register_reader(_MRS_X0_CNTFRQ_EL0)()
+    except PermissionError:
+        return None
     return lambda: ticks() * 10**9 // rate_hz
 
 
 def _register_reader(instruction: int) -> Callable[[], int]:
-    # The code is written to a file first, so that the kernel readies the instruction cache when it maps the page.
-    with os.fdopen(os.memfd_create("arm_counter"), "wb", buffering=0) as file:
-        file.write(struct.pack("<II", instruction, _RET))
-        code = mmap.mmap(file.fileno(), 0, mmap.MAP_PRIVATE, mmap.PROT_READ | mmap.PROT_WRITE | mmap.PROT_EXEC)
-    read = ctypes.PYFUNCTYPE(ctypes.c_uint64)(ctypes.addressof(ctypes.c_char.from_buffer(code)))
-    read.code = code  # type: ignore[attr-defined]  # keeps the page mapped
+    page = mmap.mmap(-1, mmap.PAGESIZE, mmap.MAP_PRIVATE)
+    page.write(struct.pack("<II", instruction, _RET))
+    address = ctypes.addressof(ctypes.c_char.from_buffer(page))
+    # The kernel readies the instruction cache when a page first becomes executable, so that comes after the writing.
+    if ctypes.CDLL(None).mprotect(ctypes.c_void_p(address), ctypes.c_size_t(len(page)), _READ_AND_RUN):
+        raise PermissionError("this system runs no generated code")
+    read = ctypes.PYFUNCTYPE(ctypes.c_uint64)(address)
+    read.page = page  # type: ignore[attr-defined]  # keeps it mapped
     return read

@@ -3,7 +3,6 @@
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 from camera_ingest.live import LiveCameras
@@ -25,20 +24,13 @@ class LiveSource(Source):
     def accepts(path: Path) -> bool:
         return is_live_device(str(path))
 
-    def captures(self, limit: int = 0) -> Generator[Capture, None, None]:
-        """Ends without an error where the wait for the first frame is given up."""
-        with closing(self._read()) as captures:
-            yield from islice(captures, limit or None)
-
     def _read(self) -> Generator[Capture, None, None]:
         with closing(LiveCameras(self._source, self._rig, front_only=True)) as cameras:
             while True:
                 frames = cameras.read(_POLL_S)
                 (counts,) = cameras.counts.values()
-                self.dropped, self.unreadable = counts["dropped"] + counts["lost"], counts["unreadable"]
+                self.unreadable = counts["unreadable"]
                 self._warnings = cameras.problems + cameras.warnings
-                if not frames and not self.keep_waiting():
-                    return
                 for _, frame, raw in frames:
                     self._calibration.raw = raw
                     yield Capture(replace(frame, pixels=frame.pixels.copy()), self._calibration.camera(frame))

@@ -1,7 +1,7 @@
 """What every source of one camera's frames gives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
@@ -24,19 +24,14 @@ class Capture:
 
 
 class Source(ABC):
-    """`count` is the number of frames, if the file tells it. `unreadable` counts the damaged ones left out.
-
-    A live camera counts the frames that it `dropped`. While it gives none, it calls `keep_waiting` ten times a
-    second, and ends on False.
-    """
+    """`count` is the number of frames, if the file tells it. `unreadable` counts the damaged ones left out."""
 
     refuses_any_frame = False  # whether a bad frame ends the run, wherever it comes, instead of being left out
 
     def __init__(self, path: Path, calibration: Calibration, topic: str) -> None:
         self.path = path
         self.count: int | None = None
-        self.unreadable = self.dropped = 0
-        self.keep_waiting: Callable[[], bool] = lambda: True
+        self.unreadable = 0
         self._calibration = calibration
         self._topic = topic
         self._warnings: list[str] = []
