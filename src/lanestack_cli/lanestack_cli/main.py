@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from lanestack_cli.commands import bench, demo, detect, evaluate, model, run, train
+from lanestack_cli.commands import bench, demo, detect, doctor, evaluate, model, run, train
 from lanestack_cli.console import say
 from lanestack_core.errors import InputError
 
@@ -17,6 +17,7 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(run.run)
 app.command()(detect.detect)
+app.command()(doctor.doctor)
 app.add_typer(model.app, name="model")
 app.add_typer(train.app, name="train")
 app.add_typer(evaluate.app, name="eval")
