@@ -151,6 +151,11 @@ class Rig(_Section):
     format_version: Literal[1] = 1
     cameras: tuple[RigCamera, ...] = Field(min_length=1)
 
+    @field_validator("format_version", mode="before")
+    @classmethod
+    def _also_in_quotes(cls, version: object) -> object:
+        return int(version) if isinstance(version, str) and version.isdecimal() else version
+
     @model_validator(mode="after")
     def _names_differ(self) -> Rig:
         names = [camera.name for camera in self.cameras]

@@ -11,6 +11,8 @@ from lanestack_core.errors import InputError
 
 Model = TypeVar("Model", bound=BaseModel)
 
+_WRONG_SPACES = {"\t": "a tab", "\xa0": "a no-break space"}
+
 
 class _UniqueKeyLoader(yaml.SafeLoader):
     """PyYAML keeps the last of two equal keys, which hides an editing mistake."""
@@ -43,12 +45,23 @@ def _read(path: Path) -> object:
     except OSError as error:
         raise InputError(path, error.strerror or str(error)) from error
     except yaml.MarkedYAMLError as error:
-        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise InputError(path, f"{line}{error.problem}") from error
+        raise InputError(path, _locate(error)) from error
     except yaml.YAMLError as error:
         raise InputError(path, "not text in UTF-8 or UTF-16") from error
     except (ValueError, RecursionError) as error:
         raise InputError(path, f"not valid YAML: {error}") from error
+
+
+def _locate(error: yaml.MarkedYAMLError) -> str:
+    """A wrong kind of space cannot be seen, and may show as an error on the next line."""
+    if not (mark := error.problem_mark):
+        return str(error.problem)
+    lines = (mark.buffer or "").splitlines()
+    for number in (mark.line + 1, mark.line):
+        for space, name in _WRONG_SPACES.items():
+            if space in "".join(lines[number - 1 : number]):
+                return f"line {mark.line + 1}: {error.problem} (line {number} has {name}: use plain spaces)"
+    return f"line {mark.line + 1}: {error.problem}"
 
 
 def _describe(error: ValidationError, model: type[BaseModel]) -> str:

@@ -11,6 +11,7 @@ from lanestack_core.errors import InputError
 from lanestack_core.rig import Rig, RigCamera, load_rig
 from lanestack_core.source_kind import is_live_device, is_v4l2_device
 
+_STARTING_S = 20.0  # longer than any stream's patience
 _CLOSING_S = 5.0  # a driver that hangs for longer is left to the end of the process
 
 
@@ -34,7 +35,7 @@ class LiveCameras:
             feed.start()
         try:
             if (first := self._feeds[0]).camera is front:
-                first.tried.wait()
+                first.tried.wait(_STARTING_S)
                 if error := first.bug or first.start_failure:
                     raise error
         except BaseException:
@@ -57,12 +58,8 @@ class LiveCameras:
 
     @property
     def problems(self) -> list[str]:
-        """Why each camera that is down is down. A pipeline is not quoted, since it may hold a password."""
-        return [
-            f"camera {feed.camera.name}: {failure if is_v4l2_device(failure.source) else failure.cause}"
-            for feed in self._feeds
-            if (failure := feed.failure)
-        ]
+        """Why each camera that is down is down."""
+        return [f"camera {feed.camera.name}: {problem}" for feed in self._feeds if (problem := feed.problem)]
 
     @property
     def warnings(self) -> list[str]:

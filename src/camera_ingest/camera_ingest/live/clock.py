@@ -7,7 +7,7 @@ from camera_ingest.live.arm_counter import arm_counter
 
 Clock = Callable[[], int]
 
-_MAX_AHEAD_NS = 20_000_000  # stamps that a driver derives from a camera's own clock overshoot a little
+_MAX_AHEAD_NS = 100_000_000  # a driver that works out when a frame ends may be a frame ahead
 _MAX_AGE_NS = 1_000_000_000
 _MAX_DRIFT = 2e-4
 _READINGS = 3

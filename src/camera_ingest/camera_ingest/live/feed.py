@@ -1,5 +1,6 @@
 """One camera's thread, which keeps its newest frame ready and reopens it when it fails."""
 
+import math
 import time
 from collections import Counter
 from contextlib import closing
@@ -14,10 +15,12 @@ from lanestack_core.rig import RigCamera
 from lanestack_core.source_kind import is_pipeline
 
 COUNTS = ("frames", "dropped", "lost", "unreadable", "reopened")
+OPENING_S = 5.0
 SILENCE_S = 2.0
 RETRY_S = 0.5
 _SILENT_FRAMES = 3  # a slow camera is given this many periods
 _POLL_S = 0.1
+_UNKNOWN_CLOCK = "the driver's clock is unknown, so stamps are estimated"
 
 
 class Feed(Thread):
@@ -37,9 +40,18 @@ class Feed(Thread):
         self.bug: Exception | None = None
         self.tried, self.stopping = Event(), Event()
         self._changed = changed
+        self._kind: type[Stream] = PipelineStream if is_pipeline(camera.source) else DeviceStream
         self._waiting: Loan | None = None
         self._lent: Loan | None = None
         self._first_place = ""
+        self._opening_since_s = math.inf
+
+    @property
+    def problem(self) -> str:
+        """Why the camera is down, if it is. A pipeline is not quoted, since it may hold a password."""
+        if failure := self.failure:
+            return failure.cause if self._kind is PipelineStream else str(failure)
+        return "its driver does not answer" if time.monotonic() - self._opening_since_s > OPENING_S else ""
 
     @property
     def has_frame(self) -> bool:
@@ -72,12 +84,13 @@ class Feed(Thread):
             self.tried.set()
 
     def _open_and_follow(self) -> None:
-        kind: type[Stream] = PipelineStream if is_pipeline(self.camera.source) else DeviceStream
+        self._opening_since_s = time.monotonic()
         try:
-            stream = kind(self.camera, self.counts)
+            stream = self._kind(self.camera, self.counts)
         except InputError as error:
             self._fail(error)
             return
+        self._opening_since_s = math.inf
         with closing(stream):
             self._check_place(stream.place)
             if not stream.fails_late:
@@ -88,6 +101,7 @@ class Feed(Thread):
                 self._fail(error)
             with self._changed:  # the reader's pixels go with the stream
                 self._changed.wait_for(lambda: self.stopping.is_set() or not (self._waiting or self._lent))
+                self._waiting = self._lent = None
 
     def _follow(self, stream: Stream) -> None:
         heard_s, patience_s, rate = time.monotonic(), stream.patience_s, RateCheck(self.camera.rate_hz)
@@ -95,8 +109,8 @@ class Feed(Thread):
             if loan := stream.newest(_POLL_S):
                 heard_s, patience_s = time.monotonic(), SILENCE_S
                 stream.last_fault = ""
-                self._warn("rate", rate.warning(loan.live.frame.stamp_ns))
-                self._warn("clock", "the driver's clock is unknown, so stamps are estimated" * stream.clock.estimated)
+                self.warnings["rate"] = rate.warning(loan.live.frame.stamp_ns)
+                self.warnings["clock"] = _UNKNOWN_CLOCK if stream.clock.estimated else ""
                 self._offer(loan)
             elif time.monotonic() - heard_s > (limit_s := max(patience_s, _SILENT_FRAMES * stream.period_s)):
                 cause = f"no readable frame ({stream.last_fault})" if stream.last_fault else "no frame"
@@ -121,7 +135,4 @@ class Feed(Thread):
     def _check_place(self, place: str) -> None:
         self._first_place = self._first_place or place
         moved = f"was at {self._first_place} and is now at {place}: check that it is the same camera"
-        self._warn("place", moved if place != self._first_place else "")
-
-    def _warn(self, subject: str, warning: str) -> None:
-        self.warnings[subject] = warning
+        self.warnings["place"] = moved if place != self._first_place else ""

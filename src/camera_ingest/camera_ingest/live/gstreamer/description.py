@@ -12,6 +12,7 @@ _OUT_OF_NVMM = [[NVIDIA_CONVERTER], ["video/x-raw,format=BGRx"]]
 _READ_AS_THEY_ARE = ("video/x-bayer", "image/jpeg")
 _PROPERTY = re.compile(r"[\w:-]+=")
 _CAPS = re.compile(r"(caps=)?((video|image)/.*)")
+_CAPS_IN_CURLY_QUOTES = re.compile(r"[‘“]((?:video|image)/.*?)[’”]")  # as web pages show them
 
 Stage = list[str]
 
@@ -34,7 +35,8 @@ def launch_arguments(text: str, has_nvidia_converter: bool) -> list[str]:
 
 def _stages(text: str) -> list[Stage]:
     """Quotes group words as in a shell, but nothing is expanded. As in GStreamer, a ! in a value belongs to it."""
-    words = [word.strip() for word in shlex.split(re.sub(r"\\\r?\n", " ", text))]
+    text = _CAPS_IN_CURLY_QUOTES.sub(r"'\1'", re.sub(r"\\\r?\n", " ", text))
+    words = [word.strip() for word in shlex.split(text)]
     while words and (words[0] in ("gst-launch-1.0", "") or words[0].startswith("-")):
         words.pop(0)
     stages: list[Stage] = [[]]

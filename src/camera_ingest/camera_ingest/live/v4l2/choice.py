@@ -45,8 +45,8 @@ def choose_mode(camera: RigCamera, modes: list[Mode], present_code: str) -> Mode
 
 def refusal(camera: RigCamera, modes: list[Mode], remark: str = "") -> InputError:
     size = wanted_size(camera)
-    asked = [camera.capture.format, size and "{}×{}".format(*size), camera.rate_hz and f"at {camera.rate_hz:g} Hz"]
-    request = " ".join(str(part) for part in asked if part) or "the mode that it lists"
+    request = " ".join(filter(None, [camera.capture.format, "{}×{}".format(*size) if size else ""])) or "frames"
+    request += f" at {camera.rate_hz:g} Hz" if camera.rate_hz else ""
     return InputError(camera.source, f"does not give {request}{remark}. It offers {'; '.join(describe(modes))}")
 
 
