@@ -54,14 +54,20 @@ def test_a_desktops_nvidia_decoder_needs_no_converter_of_its_own():
         '\\\n  ! "video/x-raw,format=UYVY,width=66,height=48" \\\r\n  ! videoconvert!appsink name=mine\n',
         "! ‘video/x-raw, format=BGRx, width=66, height=48’ !",
         "! video/x-raw,width=66,height=48 ! tee name=t t. ! queue ! appsink drop = true t. ! queue ! fakesink",
-        "! video/x-raw,format=RGB,width=66,height=48 ! jpegenc ! jpegdec",
     ],
 )
 def test_a_pipeline_gives_the_same_frames_however_it_is_typed(live, rest):
     assert is_live_device(f"{RED} {rest}")
     pixels = live(f"{RED} {rest}").read(5)[0].frame.pixels
     assert pixels.shape == (48, 66, 3)
-    assert np.abs(pixels - np.array([0, 0, 255])).max() <= 8
+    assert np.abs(pixels - np.array([0, 0, 255])).max() <= 4
+
+
+@needs_gstreamer
+@pytest.mark.parametrize("end", ["image/jpeg", "image/jpeg ! jpegdec"])
+def test_jpeg_is_decoded_by_the_pipeline_or_after_it(live, end):
+    pixels = live(f"{RED} ! video/x-raw,format=RGB ! jpegenc ! {end}").read(5)[0].frame.pixels
+    assert pixels[120, 160] == pytest.approx([0, 0, 255], abs=4)
 
 
 @needs_gstreamer
