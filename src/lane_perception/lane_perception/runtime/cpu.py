@@ -3,12 +3,12 @@
 import hashlib
 from importlib.metadata import version
 from pathlib import Path
-from typing import Literal
 
 import onnxruntime
 from platformdirs import user_cache_path
 
 from lane_perception.model_card import read_card
+from lane_perception.runtime.base import Runtime
 from lane_perception.runtime.lane_nms import KeptLanes, keep_lanes
 from lane_perception.runtime.preprocess import View, preprocess
 from lanestack_core.atomic_file import write_atomically
@@ -16,8 +16,8 @@ from lanestack_core.frame import Frame
 from lanestack_core.raw import RawFormat
 
 
-class CpuRuntime:
-    def __init__(self, model: Path, precision: Literal["auto", "float32"] = "auto") -> None:
+class CpuRuntime(Runtime):
+    def __init__(self, model: Path) -> None:
         self.name = f"cpu (ONNX Runtime {onnxruntime.__version__}, float32)"
         self._decoding = read_card(model).decoding
         options = onnxruntime.SessionOptions()

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pycuda.driver as cuda
+from torch import Tensor
 
 from lane_perception.runtime.engine_errors import NoEngineError
 
@@ -14,5 +15,5 @@ class TensorRtNetwork:
     def __init__(self, model: Path, cameras: int, build: bool) -> None:
         raise NoEngineError(model)
 
-    def enqueue(self, images: int, predictions: int, batch: int, stream: cuda.Stream) -> None:
+    def enqueue(self, images: Tensor, predictions: Tensor, stream: cuda.Stream) -> None:
         raise NotImplementedError
