@@ -8,7 +8,8 @@ setup(
     name=NAME,
     version="0.1.0",
     packages=find_packages(),
-    package_data={NAME: ["**/*.cu", "**/*.safetensors", "**/*.txt"]},
+    # Ubuntu 22.04's setuptools takes ** for one folder.
+    package_data={NAME: ["models/*", "runtime/kernels/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
