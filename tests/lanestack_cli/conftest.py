@@ -84,6 +84,26 @@ def lanestack(tmp_path_factory):
         process.wait()
 
 
+@pytest.fixture
+def ros_node(monkeypatch, tmp_path):
+    """The test's own node, in a free domain that the commands it starts will share."""
+    import rclpy
+
+    from lanestack_cli.nodes.domain import claimed_domain
+    from lanestack_core.ros.transport import transport_environment
+
+    with claimed_domain(live=False) as environment:
+        for name, value in (environment | transport_environment()).items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.setenv("TMPDIR", str(tmp_path))  # the run then takes its own lock on this domain
+        context = rclpy.Context()
+        rclpy.init(args=["--ros-args", "--disable-external-lib-logs"], context=context)
+        node = rclpy.create_node("test", context=context)
+        yield node
+        node.destroy_node()
+        rclpy.shutdown(context=context)
+
+
 @pytest.fixture(scope="session")
 def simulated():
     """The camera, and eight raw frames with their odometry."""

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import pytest
 
-from lanestack_cli.nodes.domain import claimed_domain
 from lanestack_core.camera import BODY_FROM_OPTICAL
 from lanestack_core.graph import topics
 from lanestack_core.pose import Pose
@@ -15,7 +14,6 @@ from lanestack_core.ros.camera_info import camera_info_fields
 from lanestack_core.ros.geometry import read_tf, tf_fields
 from lanestack_core.ros.images import image_fields
 from lanestack_core.ros.messages import build_message, message_class
-from lanestack_core.ros.transport import transport_environment
 
 pytestmark = pytest.mark.ros
 
@@ -83,19 +81,8 @@ class Driver:
 
 
 @pytest.fixture
-def driver(simulated, monkeypatch, tmp_path):
-    import rclpy
-
-    with claimed_domain(live=False) as environment:
-        for name, value in (environment | transport_environment()).items():
-            monkeypatch.setenv(name, value)
-        monkeypatch.setenv("TMPDIR", str(tmp_path))  # the run then takes its own lock on this domain
-        context = rclpy.Context()
-        rclpy.init(args=["--ros-args", "--disable-external-lib-logs"], context=context)
-        node = rclpy.create_node("driver", context=context)
-        yield Driver(node, simulated[0], simulated[1][0][0])
-        node.destroy_node()
-        rclpy.shutdown(context=context)
+def driver(simulated, ros_node):
+    return Driver(ros_node, simulated[0], simulated[1][0][0])
 
 
 def says(text):

@@ -29,6 +29,15 @@ def assert_engaged(frames):
     assert frames[-1]["trajectory"]["points"][-1]["x"] > 12
 
 
+def assert_timed(timing, frames):
+    assert list(timing["nodes"]) == ["camera_ingest", "lane_perception", "bev_fusion", "planner"]
+    for node in timing["nodes"].values():
+        assert (node["frames"], node["dropped"], node["rate_hz"] > 0) == (frames, 0, True)
+        assert 0 < node["latency_p50_ms"] <= node["latency_p99_ms"]
+    whole = timing["exposure_to_trajectory"]
+    assert timing["nodes"]["lane_perception"]["latency_p50_ms"] <= whole["p50_ms"] <= whole["p99_ms"]
+
+
 def test_in_process_needs_no_ros(in_process, simulated):
     assert [frame["stamp"] for frame in in_process.frames()] == [frame.stamp_ns / 1e9 for frame, _ in simulated[1]]
     assert_engaged(in_process.frames())
@@ -52,7 +61,9 @@ def test_the_recording_keeps_raw_frames_and_the_results(in_process, simulated):
 def test_the_nodes_give_exactly_the_same_result(lanestack, raw_bag, in_process):
     nodes = lanestack("run", raw_bag).finish()
     assert nodes.frames() == in_process.frames()
-    assert nodes.summary() == in_process.summary() | {"mode": "nodes"}
+    assert nodes.summary() | {"timing": None} == in_process.summary() | {"mode": "nodes", "timing": None}
+    for run in (nodes, in_process):
+        assert_timed(run.summary()["timing"], frames=8)
     assert (nodes.overlay_frames(), len(nodes.recorded("/bev/scene")), len(nodes.recorded("/odom"))) == (8, 8, 8)
 
 

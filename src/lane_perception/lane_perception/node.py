@@ -1,91 +1,83 @@
-"""The lane node: images in, lanes out."""
+"""The lane node: the frames of the rig's cameras in, lanes out."""
 
+import math
 import time
 
 from pydantic import Field
 
+from lane_perception.camera_input import Exposure
+from lane_perception.camera_inputs import CameraInputs
 from lane_perception.stage import LaneSettings, LaneStage
-from lanestack_core.calibration import Calibration, camera_assumptions
 from lanestack_core.drawing import draw_camera_overlay
 from lanestack_core.frame import Frame
-from lanestack_core.graph import LANES
+from lanestack_core.graph import LANES, Feed, further_feeds
 from lanestack_core.lanes import LaneSet
 from lanestack_core.raw import picture
-from lanestack_core.ros import Fields, Message
-from lanestack_core.ros.camera_info import read_camera_info
-from lanestack_core.ros.geometry import add_static_tf, read_frame_id, read_time, tf_fields
-from lanestack_core.ros.images import UnreadableImageError, image_fields, read_image
+from lanestack_core.rig import load_rig
+from lanestack_core.ros.geometry import tf_fields
+from lanestack_core.ros.images import image_fields
 from lanestack_core.ros.lanes import lanes_fields
 from lanestack_core.ros.node import StackNode, run_node
-from lanestack_core.ros.parameters import NodeSettings
-from lanestack_core.transform_tree import BASE_LINK, optical_frame
-
-_SILENCE_S = 2.0
+from lanestack_core.ros.parameters import FrameReaderSettings
+from lanestack_core.transform_tree import BASE_LINK
 
 
-class Settings(LaneSettings, NodeSettings):
-    rig: str = Field(default="", description="Rig file")
-    compressed: bool = Field(default=False, description="Read ~/input/compressed_image in place of ~/input/image")
+class Settings(LaneSettings, FrameReaderSettings):
+    rig: str = Field(default="", description="Rig file. Live, its cameras that name a source are all read")
 
 
 class LaneNode(StackNode[Settings]):
     def __init__(self) -> None:
         super().__init__(LANES, Settings)
-        self._topic = self.drive_by("compressed_image" if self.settings.compressed else "image", self._on_image)
-        self._calibration = Calibration(self._topic, self.settings.rig)
-        self._stage = LaneStage(self.settings)
-        self._last_image_s = time.monotonic()
-        self.subscribe("camera_info", self._on_camera_info)
-        self.subscribe("tf_static", self._on_tf_static)
-        self.advertise("lanes", "tf", "overlay")
-        if self.settings.pacing == "live":
-            self.every(_SILENCE_S / 2, self._watch)
+        rig, live = load_rig(self.settings.rig), self.settings.pacing == "live"
+        feeds = [Feed(rig.front.name, self.settings.carrier), *(further_feeds(rig) if live else [])]
+        self._stage = LaneStage(self.settings, cameras=len(feeds))
+        self._cameras = CameraInputs(self, feeds, self.settings.rig)
+        self.advertise("tf", "overlay", *(feed.prefix + "lanes" for feed in feeds))
         self.facts["backend"] = self._stage.backend
         self.ros.get_logger().info(f"lanes run on {self._stage.backend}")
         self.publish_diagnostics()
 
-    def _on_camera_info(self, message: Message) -> None:
-        self._calibration.published_lens = read_camera_info(message, self._topic)
-        self.acknowledge(read_time(message.header.stamp))
+    def spin_once(self, timeout_s: float = math.inf) -> None:
+        super().spin_once(min(timeout_s, self._cameras.wait_s))
+        self._process()
+        warnings, errors = self._cameras.problems()
+        self.report([*self._stage.warnings, *warnings], errors)
 
-    def _on_tf_static(self, message: Message) -> None:
-        add_static_tf(self._calibration.transforms, message)
-        if message.transforms:
-            self.acknowledge(read_time(message.transforms[0].header.stamp))
-
-    def _on_image(self, message: Message) -> None:
-        try:
-            self._process(read_image(message), read_frame_id(message.header.frame_id))
-        except UnreadableImageError as error:
-            self.counts["unreadable"] += 1
-            self.report(errors=[f"{self._topic}: frames are left out where {error}"])
-        self._last_image_s = time.monotonic()
-
-    def _process(self, frame: Frame, frame_id: str) -> None:
-        lanes = self._stage.process(frame, self._calibration.camera(frame, frame_id))
-        frame_id = frame_id or optical_frame(lanes.camera.name)
-        self.publish("lanes", lanes_fields(lanes, frame_id))
-        root, root_from_camera = self._calibration.transforms.root(frame_id)
-        if self._calibration.transforms.lookup(BASE_LINK, frame_id) is None:  # the mount is the rig's, or an estimate
-            base_from_root = lanes.camera.base_from_camera @ root_from_camera.inverse()
-            self.publish("tf", tf_fields(frame.stamp_ns, BASE_LINK, root, base_from_root))
-        self.publish_if_watched("overlay", lambda: _overlay_fields(frame, lanes, frame_id))
-        # From a file, the camera node has said what is wrong with the calibration.
-        warnings = self._calibration.warnings if self.settings.pacing == "live" else []
-        self.report([*warnings, *camera_assumptions(lanes.camera).values()], [lanes.fault] if lanes.fault else [])
-
-    def _watch(self) -> None:
-        if time.monotonic() - self._last_image_s > _SILENCE_S:
-            self.report(errors=[f"{self._topic} is silent"])
+    def figures(self) -> dict[str, float]:
+        return super().figures() | self._cameras.counts()
 
     def close(self) -> None:
         self._stage.close()
         super().close()
 
+    def _process(self) -> None:
+        started_s = time.monotonic()
+        if not (batch := self._cameras.take()):
+            return
+        found = self._stage.process_batch([each.shared.frame for each in batch], [each.camera for each in batch])
+        for exposure, lanes in self._cameras.survivors(batch, found):
+            prefix = exposure.input.feed.prefix
+            self.publish(prefix + "lanes", lanes_fields(lanes, exposure.frame_id))
+            self._publish_mount(exposure, lanes)
+            if not prefix:
+                self.timing.add(time.monotonic() - started_s)
+                self._publish_overlay(exposure, lanes)
 
-def _overlay_fields(frame: Frame, lanes: LaneSet, frame_id: str) -> Fields:
-    drawn = draw_camera_overlay(picture(frame, lanes.camera.raw), lanes, None)
-    return image_fields(Frame(frame.stamp_ns, drawn), frame_id)
+    def _publish_mount(self, exposure: Exposure, lanes: LaneSet) -> None:
+        """Where it is the rig's or an estimate, and not on /tf_static."""
+        transforms = exposure.input.calibration.transforms
+        root, root_from_camera = transforms.root(exposure.frame_id)
+        if root != transforms.root(BASE_LINK)[0]:
+            base_from_root = lanes.camera.base_from_camera
+            if root != exposure.frame_id:
+                base_from_root = base_from_root @ root_from_camera.inverse()
+            self.publish("tf", tf_fields(lanes.stamp_ns, BASE_LINK, root, base_from_root))
+
+    def _publish_overlay(self, exposure: Exposure, lanes: LaneSet) -> None:
+        if self.is_watched("overlay") and (kept := exposure.shared.copy()).intact():
+            drawn = draw_camera_overlay(picture(kept.frame, lanes.camera.raw), lanes, None)
+            self.publish("overlay", image_fields(Frame(lanes.stamp_ns, drawn), exposure.frame_id))
 
 
 def main() -> None:

@@ -5,64 +5,88 @@ enough to tip a choice, so only thus is the result exactly the nodes'.
 """
 
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from threading import Event
 
 from bev_fusion.stage import FusionStage
-from camera_ingest.pace import Pace
-from camera_ingest.sources import Capture, open_source
 from lane_perception.stage import LaneStage
+from lanestack_cli.batches import Batch, FileBatches, LiveBatches
 from lanestack_cli.job import Job, Outcome
 from lanestack_cli.recording import Recording
-from lanestack_core.calibration import Calibration
-from lanestack_core.camera import Camera
-from lanestack_core.graph import SHARED_TOPICS
-from lanestack_core.ros import Fields, Message
-from lanestack_core.ros.geometry import add_static_tf, tf_fields
+from lanestack_core.graph import CAMERA, FUSION, LANES, PLANNER
+from lanestack_core.lanes import LaneSet
 from lanestack_core.ros.lanes import lanes_fields, read_lanes
 from lanestack_core.ros.odometry import odometry_fields, read_odometry
 from lanestack_core.ros.scene import read_scene, scene_fields
 from lanestack_core.ros.trajectory import read_trajectory, trajectory_fields
-from lanestack_core.ros.typestore import bag_message
-from lanestack_core.transform_tree import BASE_LINK, optical_frame
+from lanestack_core.ros.typestore import as_sent
+from lanestack_core.timing import EXPOSURE_TO_TRAJECTORY, Latencies, Timing
+from lanestack_core.transform_tree import optical_frame
 from planner.stage import PlannerSettings, PlannerStage
 
 
 def run_in_process(job: Job, recording: Recording, interrupted: Event) -> Outcome:
-    graph, vehicle = job.graph, job.vehicle()
-    source, calibration = open_source(graph.source, graph.rig, graph.bag_topic), Calibration(graph.source, graph.rig)
-    fusion, planner = FusionStage(job.fusion_settings()), PlannerStage(PlannerSettings(), vehicle)
-    pace = Pace(lambda due_s: interrupted.wait(due_s - time.monotonic()))
-    with closing(LaneStage(job.lane_settings())) as detector, closing(source.captures(graph.frames)) as captures:
-        outcome = Outcome(backend=detector.backend)
+    kind = LiveBatches if job.graph.pacing == "live" else FileBatches
+    with (
+        closing(LaneStage(job.lane_settings(), cameras=len(job.graph.feeds()))) as detector,
+        closing(kind(job.graph, interrupted, recording.warn)) as batches,
+    ):
+        outcome, chain = Outcome(backend=detector.backend), _Chain(job, detector, recording)
         recording.tell(f"lanes run on {detector.backend}")
-        for capture in pace.play(captures) if graph.realtime else captures:
+        for batch in batches:
             if interrupted.is_set():
-                outcome.ended = "interrupted"
                 break
-            recording.warn(source.warnings)
-            for sample in capture.odometry:
-                if odometry := read_odometry(_sent("odometry", odometry_fields(sample))):
-                    fusion.add_odometry(odometry)
-                    recording.add_odometry(odometry)
-            lanes = detector.process(capture.frame, _camera_as_sent(capture, calibration))
-            lanes = read_lanes(_sent("lanes", lanes_fields(lanes, optical_frame(lanes.camera.name))))
-            scene = read_scene(_sent("scene", scene_fields(fusion.process(lanes))))
-            plan = read_trajectory(_sent("trajectory", trajectory_fields(planner.process(scene), vehicle.wheelbase_m)))
-            recording.add(capture.frame, lanes, scene, plan)
-    recording.warn(source.warnings)
-    outcome.dropped, outcome.unreadable = pace.dropped, source.unreadable
+            chain.process(batch)
+            if recording.frames == job.graph.frames > 0:
+                break
+        counts = batches.counts()
+    outcome.ended = "interrupted" if interrupted.is_set() else "finished"
+    outcome.dropped, outcome.unreadable = counts["dropped"], counts["unreadable"]
+    outcome.figures = {CAMERA: counts | batches.timing.figures(), **chain.figures()}
     return outcome
 
 
-def _sent(role: str, fields: Fields) -> Message:
-    return bag_message(SHARED_TOPICS[role].type, fields)
+class _Chain:
+    def __init__(self, job: Job, detector: LaneStage, recording: Recording) -> None:
+        self._front, self._vehicle = job.graph.feeds()[0].camera, job.vehicle()
+        self._detector, self._recording = detector, recording
+        self._fusion, self._planner = FusionStage(job.fusion_settings()), PlannerStage(PlannerSettings(), self._vehicle)
+        self._timings = {stage: Timing() for stage in (LANES, FUSION, PLANNER)}
+        self._since_exposure = Latencies()
 
+    def process(self, batch: Batch) -> None:
+        """The other cameras' lanes are found, but only the front camera's have a reader."""
+        for sample in batch.odometry:
+            if odometry := read_odometry(as_sent("odometry", odometry_fields(sample))):
+                self._fusion.add_odometry(odometry)
+                self._recording.add_odometry(odometry)
+        started_s = time.monotonic()
+        lanes = self._detector.process_batch(batch.frames, batch.cameras)[0]
+        self._recording.warn(self._detector.warnings)
+        if lanes.camera.name == self._front:
+            lanes = read_lanes(as_sent("lanes", lanes_fields(lanes, optical_frame(lanes.camera.name))))
+            self._timings[LANES].add(time.monotonic() - started_s)
+            self._plan(batch, lanes)
 
-def _camera_as_sent(capture: Capture, calibration: Calibration) -> Camera:
-    camera, frame_id = capture.camera, optical_frame(capture.camera.name)
-    calibration.published_lens = None if camera.lens_assumed else camera.lens
-    if not camera.mount_assumed:
-        mount = tf_fields(0, BASE_LINK, frame_id, camera.base_from_camera)
-        add_static_tf(calibration.transforms, _sent("tf_static", mount))
-    return calibration.camera(capture.frame, frame_id)
+    def figures(self) -> dict[str, dict[str, float]]:
+        figures = {
+            stage: {"frames": timing.count, "dropped": 0, **timing.figures()} for stage, timing in self._timings.items()
+        }
+        figures[PLANNER] |= self._since_exposure.figures(EXPOSURE_TO_TRAJECTORY)
+        return figures
+
+    def _plan(self, batch: Batch, lanes: LaneSet) -> None:
+        with self._timed(FUSION):
+            scene = read_scene(as_sent("scene", scene_fields(self._fusion.process(lanes))))
+        with self._timed(PLANNER):
+            fields = trajectory_fields(self._planner.process(scene), self._vehicle.wheelbase_m)
+            plan = read_trajectory(as_sent("trajectory", fields))
+        self._since_exposure.add((time.time_ns() - batch.exposed_ns) * 1e-9)
+        self._recording.add(batch.frames[0], lanes, scene, plan)
+
+    @contextmanager
+    def _timed(self, stage: str) -> Iterator[None]:
+        started_s = time.monotonic()
+        yield
+        self._timings[stage].add(time.monotonic() - started_s)

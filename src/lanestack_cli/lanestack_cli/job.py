@@ -1,6 +1,6 @@
 """What one run is asked to do, and how it went."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
@@ -12,7 +12,6 @@ from lane_perception.stage import LaneSettings, check_settings
 from lanestack_core.errors import InputError
 from lanestack_core.graph import FUSION, LANES, Graph
 from lanestack_core.output_folder import check_output
-from lanestack_core.rig import load_rig
 from lanestack_core.vehicle import Vehicle, load_vehicle
 
 FRAMES, SUMMARY, OVERLAY, DRIVE = RESULTS = ("frames.jsonl", "summary.json", "overlay.mp4", "drive")
@@ -20,7 +19,7 @@ FRAMES, SUMMARY, OVERLAY, DRIVE = RESULTS = ("frames.jsonl", "summary.json", "ov
 
 @dataclass(frozen=True)
 class Job:
-    """`title` names the source for people."""
+    """`title` names the source for people. With `attach`, a launch file runs the nodes, and the run only records."""
 
     graph: Graph
     title: str
@@ -29,18 +28,24 @@ class Job:
     in_process: bool = False
     overlay: bool = True
     record: bool = True
+    attach: bool = False
 
     def check(self) -> None:
         """Raise InputError for all that can be found wrong without reading the source."""
-        check_output(self.out, RESULTS, self.overwrite, [Path(self.graph.source)])
-        load_rig(self.graph.rig)
+        live = self.graph.pacing == "live"
+        check_output(self.out, RESULTS, self.overwrite, [] if live else [Path(self.graph.source)])
+        drivers = [feed.driver_topic for feed in self.graph.feeds() if feed.driver_topic]
         self.vehicle()
         self.fusion_settings()
         check_settings(self.lane_settings())
-        if self.graph.pacing == "live" and (self.in_process or self.graph.bag_topic):
+        if drivers and (self.in_process or self.graph.bag_topic):
             raise InputError(
-                self.title, "no such file or folder, and a topic goes with neither --in-process nor --topic"
+                drivers[0], "no such file or folder, and a topic goes with neither --in-process nor --topic"
             )
+        if live and self.graph.bag_topic:
+            raise InputError(self.title, f"is not a bag, so it has no topic {self.graph.bag_topic}")
+        if self.attach and self.in_process:
+            raise InputError("--attach", "records running nodes, so it does not go with --in-process")
         if not self.in_process and not all(map(find_spec, ("rclpy", "lanestack_msgs"))):
             raise InputError(self.title, "the nodes need rclpy and lanestack_msgs: source ROS 2, or pass --in-process")
 
@@ -59,10 +64,14 @@ class Job:
 
 @dataclass
 class Outcome:
-    """`dropped` frames came faster than they were processed. `failure` says which node died, and why."""
+    """`dropped` frames came faster than they were processed. `failure` says which node died, and why.
+
+    `figures` are each node's counts, rate and latencies.
+    """
 
     ended: Literal["finished", "interrupted", "failed"] = "finished"
     backend: str = ""
     dropped: int = 0
     unreadable: int = 0
     failure: str = ""
+    figures: dict[str, dict[str, float]] = field(default_factory=dict)

@@ -5,12 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from lanestack_core.rig import load_rig
+from lanestack_core.errors import InputError
+from lanestack_core.rig import Rig, load_rig
+from lanestack_core.source_kind import is_live_device
 
 CAMERA, LANES, FUSION, PLANNER = "camera_ingest", "lane_perception", "bev_fusion", "planner"
 RECORDER = "recorder"
 
 Pacing = Literal["lockstep", "realtime", "live"]
+Carrier = Literal["frame", "image", "compressed_image"]
 Parameters = dict[str, str | int | float | bool]
 
 _TOPIC_NAME = re.compile(r"(/[A-Za-z_]\w*)(/[A-Za-z_]\w*)*", re.ASCII)
@@ -26,6 +29,7 @@ class Topic:
 SHARED_TOPICS = {
     "clock": Topic("/clock", "rosgraph_msgs/msg/Clock"),
     "odometry": Topic("/odom", "nav_msgs/msg/Odometry"),
+    "imu": Topic("/imu", "sensor_msgs/msg/Imu"),
     "tf": Topic("/tf", "tf2_msgs/msg/TFMessage"),
     "tf_static": Topic("/tf_static", "tf2_msgs/msg/TFMessage"),
     "lanes": Topic("/perception/lanes", "lanestack_msgs/msg/LaneArray"),
@@ -33,6 +37,7 @@ SHARED_TOPICS = {
     "occupancy": Topic("/bev/occupancy", "nav_msgs/msg/OccupancyGrid"),
     "trajectory": Topic("/planning/trajectory", "lanestack_msgs/msg/Trajectory"),
     "path": Topic("/planning/path", "nav_msgs/msg/Path"),
+    "command": Topic("/control/command", "lanestack_msgs/msg/DriveCommand"),
     "overlay": Topic("/viz/overlay", "sensor_msgs/msg/Image"),
     "scene_markers": Topic("/viz/scene", "visualization_msgs/msg/MarkerArray"),
     "trajectory_markers": Topic("/viz/trajectory", "visualization_msgs/msg/MarkerArray"),
@@ -42,25 +47,29 @@ SHARED_TOPICS = {
 
 # The roles that each node reads as `~/input/<role>` and writes as `~/output/<role>`.
 _WIRING = {
-    CAMERA: (["acknowledgement"], ["image", "camera_info", "odometry", "tf_static", "clock"]),
-    LANES: (["image", "compressed_image", "camera_info", "tf_static"], ["lanes", "tf", "overlay"]),
+    CAMERA: (["acknowledgement"], ["frame", "image", "camera_info", "odometry", "tf_static", "clock"]),
+    LANES: (["frame", "image", "compressed_image", "camera_info", "tf_static"], ["lanes", "tf", "overlay"]),
     FUSION: (["lanes", "odometry", "tf", "tf_static"], ["scene", "occupancy", "tf", "scene_markers"]),
-    PLANNER: (["scene"], ["trajectory", "path", "trajectory_markers"]),
+    PLANNER: (["scene", "frame"], ["trajectory", "path", "trajectory_markers"]),
     RECORDER: (
-        ["image", "compressed_image", "odometry", "tf_static", "lanes", "scene", "trajectory", "diagnostics"],
+        ["frame", "image", "compressed_image", "odometry", "tf_static", "lanes", "scene", "trajectory", "diagnostics"],
         [],
     ),
 }
 _EVERY_NODES_OUTPUTS = ["diagnostics", "acknowledgement"]
+# The camera and lane nodes have these for each further camera too, as `<camera>/<role>`.
+_EACH_CAMERAS = {"frame", "image", "compressed_image", "camera_info", "lanes"}
 
 
 def topics(image_topic: str) -> dict[str, Topic]:
     """Every role's topic. The camera's are named after its image, by the convention of image_transport."""
     image = image_topic.removesuffix(_COMPRESSED)
+    folder = image.rpartition("/")[0] + "/" if "/" in image else ""
     return {
         "image": Topic(image, "sensor_msgs/msg/Image"),
         "compressed_image": Topic(image + _COMPRESSED, "sensor_msgs/msg/CompressedImage"),
-        "camera_info": Topic(re.sub(r"[^/]*$", "camera_info", image, count=1), "sensor_msgs/msg/CameraInfo"),
+        "camera_info": Topic(folder + "camera_info", "sensor_msgs/msg/CameraInfo"),
+        "frame": Topic(folder + "frame", "lanestack_msgs/msg/FrameRef"),
         **SHARED_TOPICS,
     }
 
@@ -75,6 +84,45 @@ def is_topic(source: str) -> bool:
     return match is not None and not Path(match[1]).exists()
 
 
+def is_live(source: str) -> bool:
+    """A topic, a device or a pipeline, or none, which stands for the rig's sources."""
+    return not source or is_live_device(source) or is_topic(source)
+
+
+@dataclass(frozen=True)
+class Feed:
+    """How a camera's frames reach their readers: as `frame` through its ring, or on a driver's topic.
+
+    `prefix` goes before the camera's roles, and is empty for the front camera.
+    """
+
+    camera: str
+    carrier: Carrier
+    prefix: str = ""
+    driver_topic: str = ""
+
+    @classmethod
+    def of(cls, camera: str, source: str, prefix: str = "") -> "Feed":
+        if not is_topic(source):
+            return cls(camera, "frame", prefix)
+        return cls(camera, "compressed_image" if source.endswith(_COMPRESSED) else "image", prefix, source)
+
+    def topics(self) -> dict[str, Topic]:
+        named = topics(self.driver_topic or image_topic(self.camera))
+        if self.prefix:
+            named["lanes"] = Topic(f"/perception/{self.camera}/lanes", named["lanes"].type)
+        return named
+
+
+def further_feeds(rig: Rig) -> list[Feed]:
+    """The cameras that run beside the front one in a live run: those that name a source."""
+    return [
+        Feed.of(each.name, each.source, f"{each.name}/")
+        for each in rig.cameras
+        if each.source and each is not rig.front
+    ]
+
+
 @dataclass(frozen=True)
 class NodeSpec:
     """`name` is also that of the node's package and executable."""
@@ -86,7 +134,10 @@ class NodeSpec:
 
 @dataclass(frozen=True)
 class Graph:
-    """One run of the stack. Empty paths mean the defaults, and `stage_settings` are parameters by node."""
+    """One run of the stack. Empty paths mean the defaults, and `stage_settings` are parameters by node.
+
+    `source` is the front camera's. If it is empty, the rig names it.
+    """
 
     source: str
     rig: str = ""
@@ -98,15 +149,27 @@ class Graph:
 
     @property
     def pacing(self) -> Pacing:
-        if is_topic(self.source):
+        if is_live(self.source):
             return "live"
         return "realtime" if self.realtime else "lockstep"
 
+    def feeds(self) -> list[Feed]:
+        """The front camera's comes first, and from a file it is the only one."""
+        rig = load_rig(self.rig)
+        source = self.source or rig.front.source
+        if not source:
+            raise InputError("SOURCE", f"give one, or a rig file in which the camera {rig.front.name} has a source")
+        if self.pacing != "live":
+            return [Feed.of(rig.front.name, source)]
+        for each in rig.cameras:
+            if not is_live(each.source):
+                raise InputError(self.rig, f"{each.source} is no V4L2 device, GStreamer pipeline or topic")
+        return [Feed.of(rig.front.name, source), *further_feeds(rig)]
+
     def nodes(self, with_recorder: bool = False) -> list[NodeSpec]:
-        """A running driver takes the camera node's place, so that no frame is copied on its way."""
-        live = self.pacing == "live"
-        image = self.source if live else image_topic(load_rig(self.rig).front.name)
-        compressed = image.endswith(_COMPRESSED)
+        """Running drivers take the camera node's place, so that no frame is copied on its way."""
+        feeds = self.feeds()
+        carrier = {"ring": feeds[0].carrier == "frame", "compressed": feeds[0].carrier == "compressed_image"}
         parameters: dict[str, Parameters] = {
             CAMERA: {
                 "source": self.source,
@@ -115,22 +178,25 @@ class Graph:
                 "frames": self.frames,
                 "with_recorder": with_recorder,
             },
-            LANES: {"rig": self.rig, "compressed": compressed},
+            LANES: {"rig": self.rig, **carrier},
             FUSION: {},
             PLANNER: {"vehicle": self.vehicle},
-            RECORDER: {"compressed": compressed},
+            RECORDER: {**carrier},
         }
-        wanted = {CAMERA: not live, RECORDER: with_recorder}
+        wanted = {CAMERA: any(feed.carrier == "frame" for feed in feeds), RECORDER: with_recorder}
         return [
-            NodeSpec(name, {"pacing": self.pacing, **own, **self.stage_settings.get(name, {})}, _remap(name, image))
+            NodeSpec(name, {"pacing": self.pacing, **own, **self.stage_settings.get(name, {})}, _remap(name, feeds))
             for name, own in parameters.items()
             if wanted.get(name, True)
         ]
 
 
-def _remap(node: str, image: str) -> list[tuple[str, str]]:
+def _remap(node: str, feeds: list[Feed]) -> list[tuple[str, str]]:
     inputs, outputs = _WIRING[node]
-    named = topics(image)
-    return [(f"~/input/{role}", named[role].name) for role in inputs] + [
-        (f"~/output/{role}", named[role].name) for role in outputs + _EVERY_NODES_OUTPUTS
+    return [
+        (f"~/{side}/{feed.prefix}{role}", feed.topics()[role].name)
+        for feed in feeds
+        for side, roles in (("input", inputs), ("output", outputs + _EVERY_NODES_OUTPUTS))
+        for role in roles
+        if not feed.prefix or (node in (CAMERA, LANES) and role in _EACH_CAMERAS)
     ]

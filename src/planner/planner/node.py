@@ -6,6 +6,7 @@ from pydantic import Field
 
 from lanestack_core.graph import PLANNER
 from lanestack_core.ros import Message
+from lanestack_core.ros.exposure_latency import ExposureLatency
 from lanestack_core.ros.node import StackNode, run_node
 from lanestack_core.ros.parameters import NodeSettings
 from lanestack_core.ros.scene import read_scene
@@ -28,15 +29,20 @@ class PlannerNode(StackNode[Settings]):
         self._vehicle = load_vehicle(self.settings.vehicle) if self.settings.vehicle else Vehicle()
         self._stage = PlannerStage(self.settings, self._vehicle)
         self._last_scene_s = time.monotonic() if self.settings.pacing == "live" else None
+        self._since_exposure = ExposureLatency(self)
         self.advertise("trajectory", "path", "trajectory_markers")
         self._topic = self.drive_by("scene", self._on_scene)
         if self.settings.pacing != "lockstep":  # there, time stands still between frames
             self.every(_WATCHDOG_PERIOD_S, self._watch)
 
+    def figures(self) -> dict[str, float]:
+        return super().figures() | self._since_exposure.figures()
+
     def _on_scene(self, message: Message) -> None:
         self._last_scene_s = time.monotonic()
         plan = self._stage.process(read_scene(message))
         self._publish(plan)
+        self._since_exposure.add(plan.stamp_ns)
         self.acknowledge(plan.stamp_ns)
         self.report([f"{plan.status}: {plan.reason}"] if plan.reason else [])
 

@@ -68,7 +68,7 @@ class BagSource(Source):
 
     def _capture(self, logged_ns: int, message: Message, odometry: "_OdometryQueue") -> Iterator[Capture]:
         try:
-            frame = read_image(message)
+            frame = self._calibration.restore(read_image(message))
         except UnreadableImageError as error:
             self._leave_out(str(error))
             return

@@ -8,6 +8,8 @@ import typer
 from lanestack_cli.commands.options import (
     Device,
     DeviceOption,
+    Engine,
+    EngineOption,
     InProcessOption,
     JsonOption,
     ModelOption,
@@ -18,11 +20,15 @@ from lanestack_cli.commands.options import (
 def run(
     source: Annotated[
         str,
-        typer.Argument(metavar="SOURCE", help="A video, an image folder, a bag, or a running driver's image topic."),
-    ],
+        typer.Argument(
+            metavar="SOURCE",
+            help="A video, an image folder, a bag, a V4L2 device, a GStreamer pipeline or a driver's image topic.",
+            show_default="the rig's sources",
+        ),
+    ] = "",
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Output folder.", show_default="out/NAME")] = None,
     rig: Annotated[
-        str, typer.Option(metavar="FILE", help="Rig file: lens, mount, raw format.", show_default=False)
+        str, typer.Option(metavar="FILE", help="Rig file: sources, lenses, mounts, raw formats.", show_default=False)
     ] = "",
     vehicle: Annotated[str, typer.Option(metavar="FILE", help="Vehicle file: size, limits.", show_default=False)] = "",
     topic: Annotated[str, typer.Option(help="The image topic, in a bag with several.", show_default=False)] = "",
@@ -38,11 +44,16 @@ def run(
     record: Annotated[bool | None, typer.Option(help="Write the bag drive/.", show_default="unless live")] = None,
     overwrite: OverwriteOption = False,
     json: JsonOption = False,
+    attach: Annotated[
+        bool, typer.Option("--attach", help="Record nodes that a launch file runs, and start none.")
+    ] = False,
+    engine: EngineOption = Engine.AUTO,
 ) -> None:
     """Find lanes, fuse them and plan, on a recorded drive or a live camera."""
     from lanestack_cli.job import Job
     from lanestack_cli.runner import run_job
-    from lanestack_core.graph import FUSION, LANES, Graph, is_topic
+    from lanestack_core.graph import FUSION, LANES, Graph
+    from lanestack_core.source_kind import is_pipeline
 
     graph = Graph(
         source,
@@ -52,18 +63,20 @@ def run(
         frames=frames or 0,
         realtime=realtime,
         stage_settings={
-            LANES: {"model": model, "device": device.value},
+            LANES: {"model": model, "device": device.value, "engine": engine.value},
             FUSION: {} if speed is None else {"assumed_speed_mps": speed},
         },
     )
-    from_file = not is_topic(source)
+    from_file = graph.pacing != "live"
+    name = Path(source).resolve().stem if source and not is_pipeline(source) else "live"
     job = Job(
         graph,
-        title=source,
-        out=out or Path("out", Path(source).resolve().stem),
+        title=source or rig,
+        out=out or Path("out", name),
         overwrite=overwrite,
         in_process=in_process,
         overlay=from_file if overlay is None else overlay,
         record=from_file if record is None else record,
+        attach=attach,
     )
     raise typer.Exit(run_job(job, json))

@@ -32,12 +32,14 @@ def ros_arguments(node: NodeSpec, folder: Path) -> list[str]:
 class NodeProcess:
     """It has a session of its own, so Ctrl-C reaches only the supervisor, and it ends if the supervisor is killed."""
 
-    def __init__(self, node: NodeSpec, folder: Path) -> None:
+    def __init__(self, node: NodeSpec, folder: Path, module: str = "") -> None:
+        """It runs the `main` of `module`, by default the node's own."""
         self.name = node.name
         self._log = folder / f"{node.name}.log"
         prctl = ctypes.CDLL(None).prctl
+        module = module or f"{node.name}.node"
         # As `python -m`, but without the working folder on the path, where a user's planner.py would hide ours.
-        start = f"import sys; sys.path[:] = filter(None, sys.path); from {node.name}.node import main; main()"
+        start = f"import sys; sys.path[:] = filter(None, sys.path); from {module} import main; main()"
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
                 [sys.executable, "-c", start, *ros_arguments(node, folder)],

@@ -3,19 +3,24 @@
 from collections import defaultdict, deque
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
 
 from lanestack_cli.job import Job
 from lanestack_cli.recording import Recording
+from lanestack_core.calibration import Calibration
+from lanestack_core.frame import Frame
+from lanestack_core.frame_ring import RingError
 from lanestack_core.graph import CAMERA, FUSION, LANES, PLANNER, RECORDER
 from lanestack_core.ros import Message
+from lanestack_core.ros.frame_reader import FrameReader
 from lanestack_core.ros.geometry import add_static_tf, read_time
-from lanestack_core.ros.images import UnreadableImageError, read_image
+from lanestack_core.ros.images import UnreadableImageError
 from lanestack_core.ros.lanes import read_lanes
 from lanestack_core.ros.node import StackNode
 from lanestack_core.ros.odometry import read_odometry
-from lanestack_core.ros.parameters import NodeSettings
+from lanestack_core.ros.parameters import FrameReaderSettings
 from lanestack_core.ros.scene import read_scene
 from lanestack_core.ros.trajectory import read_trajectory
 from lanestack_core.transform_tree import TransformTree
@@ -24,24 +29,26 @@ _RESULTS = ("lanes", "scene", "trajectory")
 _KEPT = 100  # messages of one topic that wait for the rest of their frame
 
 
-class Settings(NodeSettings):
-    compressed: bool = False
+class Settings(FrameReaderSettings):
+    pass
 
 
 class Recorder(StackNode[Settings]):
-    """`reports` holds the latest diagnostic values of each node."""
+    """`reports` holds the latest diagnostic values of each node. Once `ending` is set, warnings are let pass."""
 
     def __init__(self, job: Job, recording: Recording) -> None:
         super().__init__(RECORDER, Settings)
         self.reports: dict[str, dict[str, str]] = defaultdict(dict)
+        self.ending = False
+        self._frames = FrameReader(Calibration(job.title, job.graph.rig))
         self._recording, self._limit = recording, job.graph.frames
-        self._waiting: dict[str, deque[Message]] = defaultdict(lambda: deque(maxlen=_KEPT))
+        self._waiting: dict[str, deque[tuple[int, Any]]] = defaultdict(lambda: deque(maxlen=_KEPT))
         self._needs_images = job.overlay or job.record
         self._tree = TransformTree()
         for role in _RESULTS:
             self.subscribe(role, partial(self._keep, role))
         if self._needs_images:
-            self.subscribe("compressed_image" if self.settings.compressed else "image", partial(self._keep, "image"))
+            self.subscribe(self.settings.carrier, self._on_frame)
         if job.record:
             self.subscribe("odometry", self._on_odometry)
             self.subscribe("tf_static", partial(add_static_tf, self._tree))
@@ -56,31 +63,42 @@ class Recorder(StackNode[Settings]):
         return 0 < self._limit <= self._recording.frames
 
     def _keep(self, role: str, message: Message) -> None:
-        self._waiting[role].append(message)
-        for lanes in list(self._waiting["lanes"]):
-            stamp_ns = _stamp(lanes)
+        self._add(role, _stamp(message), message)
+
+    def _on_frame(self, message: Message) -> None:
+        """A frame leaves its ring at once, as its results may come too late. A driver's is decoded only if needed."""
+        self._add("image", _stamp(message), self._read(message) if self.settings.ring else message)
+
+    def _read(self, message: Message) -> Frame | None:
+        with suppress(UnreadableImageError, RingError):  # the lane node reports it
+            if (kept := self._frames.read(message).copy()).intact():
+                return kept.frame
+        return None
+
+    def _add(self, role: str, stamp_ns: int, item: Message | Frame | None) -> None:
+        self._waiting[role].append((stamp_ns, item))
+        for stamp_ns, _ in list(self._waiting["lanes"]):
             if all(self._has(role, stamp_ns) for role in _RESULTS) and not self._awaits_image(stamp_ns):
                 self._record(stamp_ns)
 
     def _has(self, role: str, stamp_ns: int) -> bool:
-        return any(_stamp(message) == stamp_ns for message in self._waiting[role])
+        return any(each_ns == stamp_ns for each_ns, _ in self._waiting[role])
 
     def _awaits_image(self, stamp_ns: int) -> bool:
         """Once a later image has come, this one is lost."""
-        return self._needs_images and not any(_stamp(image) >= stamp_ns for image in self._waiting["image"])
+        return self._needs_images and not any(each_ns >= stamp_ns for each_ns, _ in self._waiting["image"])
 
-    def _take(self, role: str, stamp_ns: int) -> Message:
-        """The messages that came before it belong to dropped frames, and go too."""
-        while _stamp(message := self._waiting[role].popleft()) != stamp_ns:
+    def _take(self, role: str, stamp_ns: int) -> Any:
+        """The items that came before it belong to dropped frames, and go too."""
+        while (entry := self._waiting[role].popleft())[0] != stamp_ns:
             pass
-        return message
+        return entry[1]
 
     def _record(self, stamp_ns: int) -> None:
         lanes, scene, plan = (self._take(role, stamp_ns) for role in _RESULTS)
-        frame = None
-        if self._has("image", stamp_ns):
-            with suppress(UnreadableImageError):  # the lane node reports it
-                frame = read_image(self._take("image", stamp_ns))
+        frame = self._take("image", stamp_ns) if self._has("image", stamp_ns) else None
+        if frame is not None and not self.settings.ring:
+            frame = self._read(frame)
         if not self._has_enough():
             self._recording.add(frame, read_lanes(lanes), read_scene(scene), read_trajectory(plan))
             self.counts["frames"] += 1
@@ -97,6 +115,8 @@ class Recorder(StackNode[Settings]):
             self.reports[status.name] = values = {pair.key: pair.value for pair in status.values}
             if "backend" in values:
                 self._recording.tell(f"lanes run on {values['backend']}")
+            if self.ending:
+                continue
             # The planner's reasons are in frames.jsonl, and it has no scene while the lane node is still starting.
             if status.name != PLANNER or (status.level == DiagnosticStatus.ERROR and self._recording.frames):
                 self._recording.warn(status.message.splitlines())

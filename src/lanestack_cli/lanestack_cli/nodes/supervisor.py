@@ -1,5 +1,6 @@
 """Starts the nodes, records what they publish, and stops them all when one ends."""
 
+import json
 import os
 import tempfile
 import time
@@ -21,14 +22,16 @@ from lanestack_core.graph import CAMERA, LANES, RECORDER, topics
 from lanestack_core.ros.transport import freeing_dead_segments, transport_environment
 
 _BAD_INPUT = 2
+_FACTS = ("backend", "finished", "stopped")  # all other values are numbers
 _DISCOVERY_S = 10.0
+_LAST_REPORTS_S = 3.0
 _LOG_TAIL = 30
 
 
 def run_nodes(job: Job, recording: Recording, interrupted: Event) -> Outcome:
     specs = {spec.name: spec for spec in job.graph.nodes(with_recorder=True)}
     with ExitStack() as cleanup:
-        os.environ.update(cleanup.enter_context(claimed_domain(live=job.graph.pacing == "live")))
+        os.environ.update(cleanup.enter_context(claimed_domain(live=job.attach or job.graph.pacing == "live")))
         os.environ.update(transport_environment())
         folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="lanestack-")))
         recorder_arguments = ros_arguments(specs.pop(RECORDER), folder)
@@ -36,14 +39,16 @@ def run_nodes(job: Job, recording: Recording, interrupted: Event) -> Outcome:
         nodes: list[NodeProcess] = []
         cleanup.enter_context(freeing_dead_segments())
         cleanup.callback(stop_all, nodes)
-        nodes.extend(NodeProcess(spec, folder) for spec in specs.values())
+        nodes.extend(NodeProcess(spec, folder) for spec in specs.values() if not job.attach)
 
         _init_ros(recorder_arguments, folder)
         cleanup.callback(rclpy.shutdown)
         recorder = cleanup.enter_context(closing(Recorder(job, recording)))
-        if job.graph.pacing == "live":
-            _find_driver(recorder, job.graph.source, interrupted)
-        return _counted(_watch(nodes, recorder, interrupted), recorder, recording.frames)
+        if (topic := job.graph.feeds()[0].driver_topic) and not job.attach:
+            _find_driver(recorder, topic, interrupted)
+        outcome = _watch(nodes, recorder, interrupted)
+        _hear_last_reports(nodes, recorder)
+        return _counted(outcome, recorder, recording.frames)
 
 
 def _init_ros(arguments: list[str], folder: Path) -> None:
@@ -80,6 +85,18 @@ def _watch(nodes: list[NodeProcess], recorder: Recorder, interrupted: Event) -> 
     return Outcome("finished")
 
 
+def _hear_last_reports(nodes: list[NodeProcess], recorder: Recorder) -> None:
+    """Each node reports once more as it stops."""
+    recorder.ending = True
+    awaited = {name for name, values in recorder.reports.items() if values}
+    awaited -= {node.name for node in nodes if node.process.poll() is not None}
+    for node in nodes:
+        node.process.terminate()
+    deadline_s = time.monotonic() + _LAST_REPORTS_S
+    while any("stopped" not in recorder.reports[name] for name in awaited) and time.monotonic() < deadline_s:
+        recorder.spin_once()
+
+
 def _death(node: NodeProcess) -> Outcome:
     source, colon, cause = node.last_words().partition(": ")
     if node.process.returncode == _BAD_INPUT and colon:
@@ -95,9 +112,13 @@ def _counted(outcome: Outcome, recorder: Recorder, recorded: int) -> Outcome:
 
     camera = recorder.reports[CAMERA]
     outcome.backend = recorder.reports[LANES].get("backend", "")
-    if "finished" in camera:  # exact, whereas the other nodes' last reports are up to a second old
+    if "finished" in camera:  # with the frames that were lost on the way
         outcome.dropped = int(camera["dropped"]) + int(camera["frames"]) - recorded
     else:
         outcome.dropped = total("dropped")
     outcome.unreadable = total("unreadable")
+    outcome.figures = {
+        node: {key: json.loads(value) for key, value in values.items() if key not in _FACTS}
+        for node, values in recorder.reports.items()
+    }
     return outcome

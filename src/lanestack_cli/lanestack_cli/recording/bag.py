@@ -9,6 +9,7 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 from bev_fusion.markers import scene_markers
 from lanestack_core.camera import Camera
 from lanestack_core.frame import Frame
+from lanestack_core.full_scale import to_full_scale
 from lanestack_core.graph import image_topic, topics
 from lanestack_core.lanes import LaneSet
 from lanestack_core.odometry import Odometry
@@ -28,7 +29,7 @@ from lanestack_core.transform_tree import BASE_LINK, ODOM, optical_frame
 from lanestack_core.vehicle import Vehicle
 from planner.markers import trajectory_markers
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # in version 1, raw samples lay where the sensor put them
 _NO_LIMIT = QosTime(9223372036, 854775807)
 
 
@@ -47,7 +48,7 @@ class DriveBag:
         self._timeline = Timeline()
 
     def add_inputs(self, frame: Frame, camera: Camera, odometry: Iterable[Odometry]) -> None:
-        """Raw frames are kept as they are, and pictures as JPEG."""
+        """Raw frames are kept without loss, and pictures as JPEG."""
         stamp_ns = frame.stamp_ns
         self._timeline.advance(stamp_ns)
         mount = tf_fields(stamp_ns, BASE_LINK, self._frame_id, camera.base_from_camera)
@@ -58,7 +59,7 @@ class DriveBag:
         self.add_odometry(odometry)
         self._write("camera_info", stamp_ns, camera_info_fields(stamp_ns, camera))
         if frame.bayer_pattern:
-            self._write("image", stamp_ns, image_fields(frame, self._frame_id))
+            self._write("image", stamp_ns, image_fields(to_full_scale(frame, camera.raw), self._frame_id))
         else:
             self._write("compressed_image", stamp_ns, jpeg_fields(frame, self._frame_id))
 

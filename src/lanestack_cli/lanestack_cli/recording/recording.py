@@ -12,6 +12,7 @@ from lanestack_cli.console import say
 from lanestack_cli.job import FRAMES, Job, Outcome
 from lanestack_cli.recording.frame_line import frame_line
 from lanestack_cli.recording.pictures import Pictures
+from lanestack_cli.recording.timing import timing_summary
 from lanestack_core.calibration import camera_assumptions, speed_assumption
 from lanestack_core.camera import BODY_FROM_OPTICAL, Camera
 from lanestack_core.frame import Frame
@@ -95,6 +96,7 @@ class Recording:
             "camera": self._camera and _as_in_a_rig_file(self._camera),
             "assumed": self._assumed,
             "warnings": [warning for warning in self._warnings if warning not in self._assumed.values()],
+            "timing": timing_summary(outcome.figures),
         }
 
 

@@ -1,6 +1,7 @@
 """Stamps, headers, poses and transforms."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -35,8 +36,13 @@ def read_vector(vector: Message) -> Array:
 def pose_fields(pose: Pose) -> Fields:
     return {
         "position": dict(zip("xyz", pose.translation, strict=True)),
-        "orientation": dict(zip("xyzw", pose.quaternion, strict=True)),
+        "orientation": dict(zip("xyzw", _quaternion(pose), strict=True)),
     }
+
+
+@lru_cache(maxsize=64)  # by identity: the same mount goes out with every frame, and SciPy is slow at this
+def _quaternion(pose: Pose) -> tuple[float, ...]:
+    return tuple(pose.quaternion.tolist())
 
 
 def read_pose(position: Message, orientation: Message) -> Pose | None:

@@ -8,6 +8,8 @@ import numpy as np
 
 from lanestack_core.ros import Fields, Message
 
+_SCALARS = {float, int, str, bool, bytes}
+
 
 @cache
 def message_class(type_name: str) -> Message:
@@ -23,15 +25,16 @@ def build_message(type_name: str, fields: Fields) -> Message:
 def _fill(message: Message, fields: Fields) -> Message:
     for name, value in fields.items():
         default = getattr(message, name)
-        if isinstance(value, dict):
-            _fill(default, value)
-        elif isinstance(default, array.array):  # any other sequence would be copied item by item
+        kind = type(default)
+        if kind in _SCALARS:  # Jazzy does not check types, and would read an int's bits as a float's
+            setattr(message, name, kind(value))
+        elif kind is array.array:  # any other sequence would be copied item by item
             default.frombytes(np.ascontiguousarray(value, default.typecode).view(np.uint8).data)
-        elif isinstance(default, np.ndarray):
+        elif kind is np.ndarray:
             default[:] = value
-        elif isinstance(default, list):
+        elif kind is list:
             item_type = message.get_fields_and_field_types()[name].removeprefix("sequence<").removesuffix(">")
             default.extend(build_message(item_type, item) for item in value)
-        else:  # Jazzy does not check types, and would read an int's bits as a float's
-            setattr(message, name, type(default)(value))
+        else:
+            _fill(default, value)
     return message

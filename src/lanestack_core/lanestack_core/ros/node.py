@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic
@@ -9,7 +10,6 @@ from typing import Any, Generic
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.clock import Clock, ClockType
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 
@@ -20,14 +20,15 @@ from lanestack_core.ros import Fields, Message
 from lanestack_core.ros.geometry import time_fields
 from lanestack_core.ros.messages import build_message, message_class
 from lanestack_core.ros.parameters import Settings, declare_settings
+from lanestack_core.ros.spinner import Spinner
+from lanestack_core.timing import Timing
 
 Callback = Callable[[Message], None]
 
 _TYPES = {role: topic.type for role, topic in topics(image_topic(FRONT)).items()}
-_FROM_OTHER_SOFTWARE = {"image", "compressed_image", "camera_info", "odometry", "tf"}
-_IMAGES = {"image", "compressed_image", "overlay"}
+_FROM_OTHER_SOFTWARE = {"frame", "image", "compressed_image", "camera_info", "odometry", "tf"}
+_IMAGES = {"frame", "image", "compressed_image", "overlay"}
 _QUEUE, _IMAGE_QUEUE, _IMAGE_HISTORY = 100, 30, 3
-_MAX_DRAINED = 500  # a flood of messages must not starve the work
 _REPORT_PERIOD_S = 1.0
 _POLL_S = 0.1
 
@@ -39,7 +40,8 @@ class StoppedError(Exception):
 class StackNode(Generic[Settings]):
     """Publishers are reliable and keep a history, so a file's frames reach nodes that are still starting.
 
-    `ros` is the rclpy node, and `counts` and `facts` go out with each diagnostic.
+    `ros` is the rclpy node, and `counts`, `timing` and `facts` go out with each diagnostic. A role may have a camera's
+    name before it, as in `left/image`.
     """
 
     def __init__(self, name: str, settings: type[Settings]) -> None:
@@ -47,45 +49,48 @@ class StackNode(Generic[Settings]):
         self.ros = rclpy.create_node(name, automatically_declare_parameters_from_overrides=True)
         self.settings = declare_settings(self.ros, settings)
         self.counts = Counter(frames=0, dropped=0)
+        self.timing = Timing()
         self.facts: dict[str, str] = {}
         self.stopping = False
-        self._executor = SingleThreadedExecutor()
-        self._executor.add_node(self.ros)
+        self._spinner = Spinner(self.ros)
         self._publishers: dict[str, Any] = {}
         self._newest: tuple[Callback, Message] | None = None
-        self._received = False
         self._health: tuple[bytes, list[str]] = (DiagnosticStatus.OK, [])
         self.advertise("diagnostics", "acknowledgement")
         self.every(_REPORT_PERIOD_S, self.publish_diagnostics)
 
     def advertise(self, *roles: str) -> None:
         for role in roles:
-            depth = _IMAGE_HISTORY if role in _IMAGES else _QUEUE
+            depth = _IMAGE_HISTORY if _kind(role) in _IMAGES else _QUEUE
             qos = QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-            self._publishers[role] = self.ros.create_publisher(message_class(_TYPES[role]), f"~/output/{role}", qos)
+            self._publishers[role] = self.ros.create_publisher(
+                message_class(_TYPES[_kind(role)]), f"~/output/{role}", qos
+            )
 
     def publish(self, role: str, fields: Fields) -> None:
-        self._publishers[role].publish(build_message(_TYPES[role], fields))
+        self._publishers[role].publish(build_message(_TYPES[_kind(role)], fields))
 
     def publish_if_watched(self, role: str, make_fields: Callable[[], Fields]) -> None:
-        if self._publishers[role].get_subscription_count():
+        if self.is_watched(role):
             self.publish(role, make_fields())
+
+    def is_watched(self, role: str) -> bool:
+        return bool(self._publishers[role].get_subscription_count())
 
     def subscribe(self, role: str, callback: Callback) -> str:
         """Every message reaches the callback. Returns the topic's name."""
-
-        def receive(message: Message) -> None:
-            self._received = True
-            callback(message)
-
-        depth = _IMAGE_QUEUE if role in _IMAGES else _QUEUE
-        if self.settings.pacing == "live" and role in _FROM_OTHER_SOFTWARE:  # matches any publisher's QoS
+        kind = _kind(role)
+        depth = _IMAGE_QUEUE if kind in _IMAGES else _QUEUE
+        if self.settings.pacing == "live" and kind in _FROM_OTHER_SOFTWARE:  # matches any publisher's QoS
             qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
         else:
             qos = QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        return str(
-            self.ros.create_subscription(message_class(_TYPES[role]), f"~/input/{role}", receive, qos).topic_name
+        # rclpy inspects the callback's signature, which a built-in lacks.
+        subscription = self.ros.create_subscription(
+            message_class(_TYPES[kind]), f"~/input/{role}", lambda message: callback(message), qos
         )
+        self._spinner.serve_directly(subscription)
+        return str(subscription.topic_name)
 
     def drive_by(self, role: str, callback: Callback) -> str:
         """The node's one driving input. Its newest message is handled after all that waits on the other inputs."""
@@ -116,9 +121,12 @@ class StackNode(Generic[Settings]):
             self._health = (level, problems)
             self.publish_diagnostics()
 
+    def figures(self) -> dict[str, float]:
+        return {**self.counts, **self.timing.figures(), "recent_rate_hz": self.timing.recent_rate_hz()}
+
     def publish_diagnostics(self) -> None:
         level, problems = self._health
-        values = [{"key": key, "value": value} for key, value in {**self.counts, **self.facts}.items()]
+        values = [{"key": key, "value": value} for key, value in {**self.figures(), **self.facts}.items()]
         status = {"level": level, "name": self.name, "message": "\n".join(problems), "values": values}
         now = time_fields(self.ros.get_clock().now().nanoseconds)
         self.publish("diagnostics", {"header": {"stamp": now}, "status": [status]})
@@ -126,24 +134,25 @@ class StackNode(Generic[Settings]):
     def spin_once(self, timeout_s: float = _POLL_S) -> None:
         if self.stopping:
             raise StoppedError
-        self._executor.spin_once(min(timeout_s, _POLL_S))
-        for _ in range(_MAX_DRAINED):
-            if not self._received:
-                break
-            self._received = False
-            self._executor.spin_once(0)
+        self._spinner.spin(min(timeout_s, _POLL_S))
         if self._newest:
             (callback, message), self._newest = self._newest, None
+            started_s = time.monotonic()
             callback(message)
             self.counts["frames"] += 1
+            self.timing.add(time.monotonic() - started_s)
 
     def run(self) -> None:
         while True:
             self.spin_once()
 
     def close(self) -> None:
-        self._executor.shutdown()
+        self._spinner.close()
         self.ros.destroy_node()
+
+
+def _kind(role: str) -> str:
+    return role.rpartition("/")[2]
 
 
 def run_node(make_node: Callable[[], StackNode[Any]]) -> None:
@@ -168,7 +177,9 @@ def run_node(make_node: Callable[[], StackNode[Any]]) -> None:
         if not signalled:
             node.run()
     except StoppedError:
-        pass
+        if node:
+            node.facts["stopped"] = "true"
+            node.publish_diagnostics()
     except InputError as error:
         print(error, file=sys.stderr)
         sys.exit(2)

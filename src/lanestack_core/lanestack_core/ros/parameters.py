@@ -7,7 +7,7 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 
 from lanestack_core.errors import InputError
-from lanestack_core.graph import Pacing
+from lanestack_core.graph import Carrier, Pacing
 
 _RCLPYS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 
@@ -16,6 +16,15 @@ class NodeSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     pacing: Pacing = Field(default="live", description="lockstep or realtime while a file is played, else live")
+
+
+class FrameReaderSettings(NodeSettings):
+    ring: bool = Field(default=False, description="Read ~/input/frame in place of ~/input/image")
+    compressed: bool = Field(default=False, description="Read ~/input/compressed_image in place of ~/input/image")
+
+    @property
+    def carrier(self) -> Carrier:
+        return "frame" if self.ring else "compressed_image" if self.compressed else "image"
 
 
 Settings = TypeVar("Settings", bound=NodeSettings)

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+SEGMENT_BYTES = 128 * 2**20  # of /dev/shm for each node, as the profiles have it
+
 _PROFILE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 _SHARED_MEMORY = Path("/dev/shm")
 _SEGMENT_LOCKS = f"fastrtps_{'[0-9a-f]' * 16}_el"
@@ -26,18 +28,23 @@ def transport_environment() -> dict[str, str]:
     return {name: value for name, value in wanted.items() if name not in os.environ}
 
 
+def dead_segments() -> list[Path]:
+    """The files that killed nodes have left. Fast DDS holds a lock beside each segment while its owner lives."""
+    dead = []
+    for lock in _SHARED_MEMORY.glob(_SEGMENT_LOCKS):
+        with suppress(OSError), lock.open() as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            dead += [lock.with_name(lock.name.removesuffix("_el")), lock]
+    return dead
+
+
 @contextmanager
 def freeing_dead_segments() -> Iterator[None]:
-    """Afterwards, removes the segments that were made meanwhile and whose owner was killed.
-
-    Fast DDS holds a lock beside each segment for as long as its owner lives.
-    """
-    earlier = set(_SHARED_MEMORY.glob(_SEGMENT_LOCKS))
+    """Afterwards, removes the segments of the nodes that were killed meanwhile."""
+    earlier = set(dead_segments())
     try:
         yield
     finally:
-        for lock in set(_SHARED_MEMORY.glob(_SEGMENT_LOCKS)) - earlier:
-            with suppress(OSError), lock.open() as file:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                lock.with_name(lock.name.removesuffix("_el")).unlink()
-                lock.unlink()
+        for file in set(dead_segments()) - earlier:
+            with suppress(OSError):
+                file.unlink()

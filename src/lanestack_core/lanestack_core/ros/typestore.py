@@ -9,6 +9,7 @@ from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
+from lanestack_core.graph import SHARED_TOPICS
 from lanestack_core.ros import Fields, Message
 
 _SCALARS = {"string": str, "bool": bool, "float32": float, "float64": float}  # all others are integers
@@ -26,6 +27,11 @@ def typestore() -> Typestore:
 def serialise(type_name: str, fields: Fields) -> bytes:
     """CDR bytes."""
     return bytes(typestore().serialize_cdr(bag_message(type_name, fields), type_name))
+
+
+def as_sent(role: str, fields: Fields) -> Message:
+    """The message that a node would get on one of the shared topics."""
+    return bag_message(SHARED_TOPICS[role].type, fields)
 
 
 def bag_message(type_name: str, fields: Fields) -> Message:
