@@ -21,8 +21,10 @@ test: lint pytest
 lint: install
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/mypy
+	nice $(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+# Each worker has a core, so threads that spin while they wait would only slow the others.
 pytest: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses auto --maxprocesses 4 \
+		--dist loadgroup --no-loadscope-reorder --durations 10

@@ -18,6 +18,19 @@ def shared() -> Path:
     return folder
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """For parallel runs. A file's tests share a worker, and so their fixtures, and all that start ROS share one.
+
+    Those and the files with real data are slow, and go first, so that the workers end together.
+    """
+    with_ros = {item.path for item in items if item.get_closest_marker("ros")}
+    with_data = {item.path for item in items if "shared" in getattr(item, "fixturenames", ())}
+    items.sort(key=lambda item: (item.path not in with_ros, item.path not in with_data))
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("ros" if item.path in with_ros else item.path.stem))
+
+
 def pytest_runtest_setup(item: pytest.Item) -> None:
     if item.get_closest_marker("gpu"):
         import torch
