@@ -61,6 +61,20 @@ def test_warping_raw_frames(cuda_stream, pattern, raw, size):
     assert_twins_agree(cuda_stream, Frame(0, samples, f"bayer_{pattern}16"), raw, view_of(*size))
 
 
+@pytest.mark.parametrize("bits", [10, 12])
+@pytest.mark.parametrize("raw", [PLAIN, RawFormat(10), RawFormat(alignment="high", black_level=100)])
+def test_warping_packed_frames(cuda_stream, bits, raw):
+    packed = textured((720, 1280 * bits // 8), 255, np.uint8)
+    assert_twins_agree(cuda_stream, Frame(0, packed, f"bayer_gbrg{bits}p"), raw, view_of(1280, 720))
+
+
+@pytest.mark.parametrize(("width", "height", "focal"), [(1280, 960, 350), (1921, 1081, 5000), (16, 9, 12)])
+def test_warping_fisheye_frames(cuda_stream, width, height, focal):
+    lens = Lens(width, height, focal, focal, width / 2, height / 2, "equidistant", (0.03, -0.01, 0.002, -0.001))
+    view = VirtualCamera.of(Camera("front", lens, mount(0, 0, 1.4, -0.1, 0.2)), 800, 320, 48)
+    assert_twins_agree(cuda_stream, Frame(0, textured((height, width), 4000, np.uint16), "bayer_grbg16"), PLAIN, view)
+
+
 def test_the_authors_resize(cuda_stream):
     frame = Frame(0, textured((590, 1640, 3), 255, np.uint8))
     assert_twins_agree(cuda_stream, frame, PLAIN, NativeImage(width=1640, height=590, cut_rows=270))

@@ -44,6 +44,21 @@ def test_a_raw_frame_gives_the_roads_boundaries(stage, seen):
     assert sideways_at_15_m(found.camera, found.lanes) == pytest.approx(BOUNDARIES_M, abs=0.4)
 
 
+def test_cameras_in_a_batch_keep_their_own_lanes_and_mount_estimates(stage, seen):
+    frame, camera = seen
+    cropped = Frame(7, picture(frame, camera.raw)[200:])
+    unknown = Camera.with_assumptions("cropped", cropped.width, cropped.height)
+    blank = Frame(8, np.zeros_like(cropped.pixels))
+
+    found = stage.process_batch([cropped, frame, blank], [unknown, camera, replace(unknown, name="blank")])
+
+    assert [lanes.stamp_ns for lanes in found] == [7, frame.stamp_ns, 8]
+    assert sideways_at_15_m(found[1].camera, found[1].lanes) == pytest.approx(BOUNDARIES_M, abs=0.4)
+    assert (len(found[0].lanes), len(found[2].lanes)) == (4, 0)
+    assert found[0].camera.base_from_camera.rotation[2, 2] < -0.1  # the crop puts the horizon high
+    assert found[2].camera.base_from_camera.rotation[2, 2] == pytest.approx(0, abs=0.05)
+
+
 @pytest.mark.parametrize(("top", "bottom", "width"), [(0, 960, 548), (330, 960, 1920), (0, 720, 960), (400, 640, 1280)])
 def test_any_size_and_horizon_gives_lanes_in_the_pictures_own_pixels(stage, seen, top, bottom, width):
     frame, camera = seen

@@ -1,7 +1,8 @@
 """Frames in, lanes out."""
 
 import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
@@ -11,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from lane_perception.layout import INPUT_HEIGHT, INPUT_WIDTH
 from lane_perception.model_card import STARTER_MODEL, read_card
 from lane_perception.mount_estimator import MountEstimator
-from lane_perception.pixels import to_lanes
+from lane_perception.runtime.base import Engine, Shot
 from lane_perception.runtime.choice import Device, open_runtime, uses_cuda
 from lane_perception.runtime.preprocess import View
 from lanestack_core.arrays import Array
@@ -22,6 +23,7 @@ from lanestack_core.virtual_camera import VirtualCamera
 
 # Rows, as fractions of the height, at which the horizon is sought until lanes give it away.
 _HORIZON_GUESSES = (0.47, 0.3, 0.62)
+_NOT_FINITE = "the lane network gave NaN or infinity"
 
 
 class LaneSettings(BaseModel):
@@ -29,6 +31,7 @@ class LaneSettings(BaseModel):
 
     model: str = Field(default="", description="A lane model file; empty for the starter model")
     device: Device = Field(default="auto", description="auto takes the GPU whenever there is one")
+    engine: Engine = Field(default="auto", description="On the GPU, auto takes TensorRT if the model was exported")
 
     @property
     def model_path(self) -> Path:
@@ -43,31 +46,35 @@ def check_settings(settings: LaneSettings) -> None:
 
 
 class LaneStage:
+    """`cameras` is how many frames the GPU takes as one batch."""
+
     def __init__(self, settings: LaneSettings, cameras: int = 1) -> None:
         self._card = read_card(settings.model_path)
-        self._runtime = open_runtime(settings.model_path, settings.device)
-        self._estimators: dict[tuple[str, int, int], MountEstimator] = {}
-        self._guesses = cycle(_HORIZON_GUESSES)
+        self._runtime = open_runtime(settings.model_path, settings.device, cameras, settings.engine)
+        self._estimators: dict[tuple[str, int, int], MountEstimator] = defaultdict(MountEstimator)
+        self._guesses: dict[str, Iterator[float]] = defaultdict(lambda: cycle(_HORIZON_GUESSES))
 
     @property
     def backend(self) -> str:
         """The path in use, for the log."""
         return self._runtime.name
 
+    @property
+    def warnings(self) -> list[str]:
+        """Why the path in use is not the one that was asked for."""
+        return list(self._runtime.warnings)
+
     def process(self, frame: Frame, camera: Camera) -> LaneSet:
         """Where the camera's mount is assumed, each frame refines it, and the result carries the estimate."""
-        if not camera.mount_assumed:
-            return self._detect(frame, camera)
-        estimator = self._estimators.setdefault((camera.name, frame.width, frame.height), MountEstimator())
-        if not estimator.has_estimate:
-            return self._first_look(frame, camera, estimator, next(self._guesses))
-        found = self._detect(frame, estimator.apply(camera))
-        estimator.observe(camera, found.lanes)
-        return replace(found, camera=estimator.apply(camera))
+        return self.process_batch([frame], [camera])[0]
 
     def process_batch(self, frames: Sequence[Frame], cameras: Sequence[Camera]) -> list[LaneSet]:
         """`process` for the frames that several cameras took together."""
-        return [self.process(frame, camera) for frame, camera in zip(frames, cameras, strict=True)]
+        found = self._detect(frames, list(map(self._best_guess, frames, cameras)))
+        return [
+            self._refine(frame, camera, self._estimator(frame, camera), lanes) if camera.mount_assumed else lanes
+            for frame, camera, lanes in zip(frames, cameras, found, strict=True)
+        ]
 
     def detect_still(self, picture: Array) -> tuple[Lane, ...]:
         """The lanes of a lone (H, W, 3) uint8 BGR picture from an unknown camera."""
@@ -75,7 +82,8 @@ class LaneStage:
         camera, estimator = Camera.with_assumptions("still", frame.width, frame.height), MountEstimator()
         looks = []
         for guess in _HORIZON_GUESSES:
-            looks.append(self._first_look(frame, camera, estimator, guess).lanes)
+            [found] = self._detect([frame], [_with_horizon(camera, guess * frame.height)])
+            looks.append(self._refine(frame, camera, estimator, found).lanes)
             if estimator.has_estimate or self._is_native(frame):
                 return looks[-1]
         return looks[0]
@@ -83,21 +91,32 @@ class LaneStage:
     def close(self) -> None:
         self._runtime.close()
 
-    def _first_look(self, frame: Frame, camera: Camera, estimator: MountEstimator, horizon: float) -> LaneSet:
-        """Look with a guessed horizon and, if the lanes show where it really is, look again."""
-        pitch = math.atan((camera.lens.cy - horizon * frame.height) / camera.lens.fy)
-        found = self._detect(frame, replace(camera, base_from_camera=mount(0, 0, 0, pitch=pitch)))
+    def _estimator(self, frame: Frame, camera: Camera) -> MountEstimator:
+        return self._estimators[camera.name, frame.width, frame.height]
+
+    def _best_guess(self, frame: Frame, camera: Camera) -> Camera:
+        if not camera.mount_assumed:
+            return camera
+        if (estimator := self._estimator(frame, camera)).has_estimate:
+            return estimator.apply(camera)
+        return _with_horizon(camera, next(self._guesses[camera.name]) * frame.height)
+
+    def _refine(self, frame: Frame, camera: Camera, estimator: MountEstimator, found: LaneSet) -> LaneSet:
+        """If the horizon was only guessed, and the lanes show where it really is, look again."""
+        guessed = not estimator.has_estimate
         estimator.observe(camera, found.lanes)
-        if estimator.has_estimate and not self._is_native(frame):
-            found = self._detect(frame, estimator.apply(camera))
+        if guessed and estimator.has_estimate and not self._is_native(frame):
+            [found] = self._detect([frame], [estimator.apply(camera)])
             estimator.observe(camera, found.lanes)
         return replace(found, camera=estimator.apply(camera))
 
-    def _detect(self, frame: Frame, camera: Camera) -> LaneSet:
-        view = self._view(frame, camera)
-        kept = self._runtime.run(frame, camera.raw, view)
-        fault = "" if kept.finite else "the lane network gave NaN or infinity"
-        return LaneSet(frame.stamp_ns, camera, to_lanes(kept, view), fault)
+    def _detect(self, frames: Sequence[Frame], cameras: Sequence[Camera]) -> list[LaneSet]:
+        views = list(zip(frames, cameras, strict=True))
+        found = self._runtime.detect([Shot(frame, camera.raw, self._view(frame, camera)) for frame, camera in views])
+        return [
+            LaneSet(frame.stamp_ns, camera, lanes or (), _NOT_FINITE if lanes is None else "")
+            for (frame, camera), lanes in zip(views, found, strict=True)
+        ]
 
     def _is_native(self, frame: Frame) -> bool:
         native = self._card.native_image
@@ -107,3 +126,7 @@ class LaneStage:
         if self._card.native_image and self._is_native(frame):
             return self._card.native_image
         return VirtualCamera.of(camera, INPUT_WIDTH, INPUT_HEIGHT, self._card.horizon_row)
+
+
+def _with_horizon(camera: Camera, row: float) -> Camera:
+    return replace(camera, base_from_camera=mount(0, 0, 0, pitch=math.atan((camera.lens.cy - row) / camera.lens.fy)))

@@ -31,7 +31,7 @@ class VirtualCamera:
     @staticmethod
     def of(camera: Camera, width: int, height: int, horizon_row: float) -> VirtualCamera:
         """Cameras with the same lens and nearly the same tilt give the same object."""
-        right, down, forward = camera.base_from_camera.rotation[2]
+        right, down, forward = camera.base_from_camera.rotation[2].tolist()
         pitch, roll = math.atan2(-forward, math.hypot(right, down)), math.atan2(-right, -down)
         steps = round(roll / _TILT_STEP_RAD), round(pitch / _TILT_STEP_RAD)
         return _fit(camera.lens, *steps, width, height, horizon_row)

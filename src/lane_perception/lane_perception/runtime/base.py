@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from lane_perception.pixels import to_lanes
 from lane_perception.runtime.lane_nms import KeptLanes
@@ -11,6 +11,7 @@ from lanestack_core.frame import Frame
 from lanestack_core.lanes import Lane
 from lanestack_core.raw import RawFormat
 
+Engine = Literal["auto", "tensorrt", "cudnn"]
 Found = tuple[Lane, ...] | None  # None where the network gave NaN or infinity
 
 

@@ -5,24 +5,13 @@ import importlib.util
 import logging
 import shutil
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal
 
-from lane_perception.runtime.lane_nms import KeptLanes
-from lane_perception.runtime.preprocess import View
+from lane_perception.runtime.base import Engine, Runtime
 from lanestack_core.errors import InputError
-from lanestack_core.frame import Frame
-from lanestack_core.raw import RawFormat
 
 Device = Literal["auto", "cpu", "cuda"]
 _log = logging.getLogger(__name__)
-
-
-class Runtime(Protocol):
-    name: str
-
-    def run(self, frame: Frame, raw: RawFormat, view: View) -> KeptLanes: ...
-
-    def close(self) -> None: ...
 
 
 def uses_cuda(device: Device) -> bool:
@@ -38,11 +27,11 @@ def uses_cuda(device: Device) -> bool:
     return not obstacle
 
 
-def open_runtime(model: Path, device: Device) -> Runtime:
+def open_runtime(model: Path, device: Device, cameras: int = 1, engine: Engine = "auto") -> Runtime:
     if uses_cuda(device):
         from lane_perception.runtime.cuda import CudaRuntime
 
-        return CudaRuntime(model)
+        return CudaRuntime(model, cameras, engine)
     from lane_perception.runtime.cpu import CpuRuntime
 
     return CpuRuntime(model)

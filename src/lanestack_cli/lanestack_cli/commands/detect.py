@@ -7,7 +7,14 @@ from typing import Annotated
 
 import typer
 
-from lanestack_cli.commands.options import Device, DeviceOption, JsonOption, ModelOption
+from lanestack_cli.commands.options import (
+    Device,
+    DeviceOption,
+    Engine,
+    EngineOption,
+    JsonOption,
+    ModelOption,
+)
 from lanestack_cli.console import progress_bar, quiet_decoders, say
 
 
@@ -16,6 +23,7 @@ def detect(
     model: ModelOption = "",
     device: DeviceOption = Device.AUTO,
     as_json: JsonOption = False,
+    engine: EngineOption = Engine.AUTO,
 ) -> None:
     """Find the lanes in pictures, left to right, in each picture's own pixels."""
     from lane_perception.stage import LaneSettings, LaneStage
@@ -24,7 +32,8 @@ def detect(
     with quiet_decoders():
         for image in images:  # a bad one is refused before anything is printed
             read_picture(Path(image))
-    with closing(LaneStage(LaneSettings(model=model, device=device.value))) as stage:
+    settings = LaneSettings(model=model, device=device.value, engine=engine.value)
+    with closing(LaneStage(settings)) as stage:
         say(f"Lanes on {stage.backend}")
         found = []
         with progress_bar("Detecting", len(images)) as advance:

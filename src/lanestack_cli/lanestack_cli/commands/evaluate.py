@@ -6,7 +6,14 @@ from typing import Annotated
 
 import typer
 
-from lanestack_cli.commands.options import Device, DeviceOption, JsonOption, ModelOption
+from lanestack_cli.commands.options import (
+    Device,
+    DeviceOption,
+    Engine,
+    EngineOption,
+    JsonOption,
+    ModelOption,
+)
 from lanestack_cli.console import print_result, progress_bar
 
 app = typer.Typer(help="Score a stage against labels.", no_args_is_help=True)
@@ -18,6 +25,7 @@ def lanes(
     model: ModelOption = "",
     device: DeviceOption = Device.AUTO,
     as_json: JsonOption = False,
+    engine: EngineOption = Engine.AUTO,
 ) -> None:
     """TuSimple's accuracy, FP and FN, or CULane's F1, by the kind of labels."""
     from lane_perception.datasets import read_dataset
@@ -27,7 +35,7 @@ def lanes(
 
     examples = read_dataset(dataset, "test")
     metric = culane.CuLaneMetric() if examples[0].rows is None else tusimple.TuSimpleMetric()
-    stage = LaneStage(LaneSettings(model=model, device=device.value))
+    stage = LaneStage(LaneSettings(model=model, device=device.value, engine=engine.value))
     with closing(stage), progress_bar("Scoring", len(examples)) as advance:
         for example in examples:
             picture = read_picture(example.image)

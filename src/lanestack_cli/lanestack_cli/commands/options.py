@@ -12,6 +12,13 @@ class Device(str, Enum):
     CUDA = "cuda"
 
 
+class Engine(str, Enum):
+    AUTO = "auto"
+    TENSORRT = "tensorrt"
+    CUDNN = "cudnn"
+
+
+EngineOption = Annotated[Engine, typer.Option(help="On the GPU. auto takes TensorRT if the model was exported.")]
 DeviceOption = Annotated[Device, typer.Option(help="Where lanes are found. auto takes the GPU if there is one.")]
 ModelOption = Annotated[str, typer.Option(metavar="FILE", help="Lane model, if not the starter.", show_default=False)]
 InProcessOption = Annotated[bool, typer.Option("--in-process", help="Run the stages in one process, without ROS.")]

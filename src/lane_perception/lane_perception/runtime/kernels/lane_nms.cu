@@ -1,17 +1,15 @@
-// Lane NMS and decoding: one block to an image, one thread to a prior.
-// The twin is lane_nms.py. WIDTH, PRIORS, ROWS and MAX_LANES come from the compiler's command line.
+// Lane NMS and decoding: one block to an image, and a team of four threads to a prior. The twin is lane_nms.py.
+#include "lanes.cuh"
 
-constexpr int STRIPS = ROWS - 1;
 constexpr int HEADER = 5;
+constexpr int TEAM = 4;
 
-struct Prediction {
-  float background, lane, start_y, start_x, theta, length, xs[ROWS];
-};
-
-struct KeptLanes {
-  int count, finite, priors[MAX_LANES];
-  float scores[MAX_LANES], xs[MAX_LANES][ROWS];
-};
+template <typename Value>
+__device__ Value team_sum(Value value) {
+  const unsigned team = 0xfu << (threadIdx.x % 32 / TEAM * TEAM);
+  value += __shfl_xor_sync(team, value, 1);
+  return value + __shfl_xor_sync(team, value, 2);
+}
 
 // Products are rounded on their own, as in the twin: a fused multiply-add could tip a row index.
 __device__ float in_rows(float fraction) { return __fmul_rn(fraction, STRIPS); }
@@ -26,9 +24,9 @@ __device__ int last_row(const Prediction &lane) {
 // The authors compare the values that precede row 0 in memory when a lane starts below the image.
 __device__ float compared(const Prediction &lane, int row) {
   if (row >= 0) return __fmul_rn(lane.xs[row], WIDTH - 1);
-  const float header[HEADER] = {lane.background, lane.lane, lane.start_y, __fmul_rn(lane.start_x, WIDTH - 1),
-                                in_rows(lane.length)};
-  return header[HEADER + row];
+  if (row == -1) return in_rows(lane.length);
+  if (row == -2) return __fmul_rn(lane.start_x, WIDTH - 1);
+  return (&lane.background)[HEADER + row];
 }
 
 __device__ bool overlap(const Prediction &one, const Prediction &other, float distance_px) {
@@ -37,8 +35,10 @@ __device__ bool overlap(const Prediction &one, const Prediction &other, float di
   if (last < first) return false;
   if (first < -HEADER) return true;
   float sum = 0;
-  for (int row = first; row <= last; ++row) sum += fabsf(compared(one, row) - compared(other, row));
-  return sum < distance_px * (last - first + 1);
+#pragma unroll 4
+  for (int row = first + threadIdx.x % TEAM; row <= last; row += TEAM)
+    sum += fabsf(compared(one, row) - compared(other, row));
+  return team_sum(sum) < distance_px * (last - first + 1);
 }
 
 __device__ float decoded_x(const Prediction &lane, int row) {
@@ -49,44 +49,44 @@ __device__ float decoded_x(const Prediction &lane, int row) {
   return present ? lane.xs[row] : nanf("");
 }
 
-extern "C" __global__ void lane_nms(const Prediction *predictions, float min_score, float distance_px, int max_lanes,
-                                    KeptLanes *results) {
+extern "C" __global__ __launch_bounds__(TEAM *PRIORS) void lane_nms(const Prediction *__restrict__ predictions,
+                                                                    float min_score, float distance_px, int max_lanes,
+                                                                    KeptLanes *results) {
   __shared__ float margins[PRIORS];
-  __shared__ int best_rank, by_rank[PRIORS];
+  __shared__ int best[MAX_LANES];  // rank * PRIORS + prior
   const Prediction *lanes = predictions + blockIdx.x * PRIORS;
   KeptLanes &kept = results[blockIdx.x];
-  const int prior = threadIdx.x;
+  const int prior = threadIdx.x / TEAM, member = threadIdx.x % TEAM;
 
+  // This also brings the predictions into the cache.
+  constexpr int QUADS = PRIORS * sizeof(Prediction) / sizeof(float4);
   bool own_finite = true;
-  for (int i = prior; i < PRIORS * sizeof(Prediction) / sizeof(float); i += PRIORS)
-    own_finite &= isfinite(reinterpret_cast<const float *>(lanes)[i]);
+#pragma unroll
+  for (int first = 0; first < QUADS; first += TEAM * PRIORS) {
+    const float4 values = reinterpret_cast<const float4 *>(lanes)[min(first + int(threadIdx.x), QUADS - 1)];
+    own_finite &= isfinite(values.x) & isfinite(values.y) & isfinite(values.z) & isfinite(values.w);
+  }
   const float margin = margins[prior] = lanes[prior].lane - lanes[prior].background;
+  if (threadIdx.x < MAX_LANES) best[threadIdx.x] = INT_MAX;
   const bool finite = __syncthreads_and(own_finite);
 
-  int rank = 0;
-  for (int other = 0; other < PRIORS; ++other)
-    rank += margins[other] > margin || (margins[other] == margin && other < prior);
-  by_rank[rank] = prior;
   const float score = 1 / (1 + expf(-margin));
   bool candidate = finite && score >= min_score;
+  int rank = 0;
+  if (candidate) {
+    for (int other = member; other < PRIORS; other += TEAM) rank += margins[other] > margin;
+    rank = team_sum(rank);
+  }
 
   int count = 0;
   for (; count < max_lanes; ++count) {
-    if (prior == 0) best_rank = PRIORS;
+    if (candidate && member == 0) atomicMin(&best[count], rank * PRIORS + prior);
     if (!__syncthreads_or(candidate)) break;
-    if (candidate) atomicMin(&best_rank, rank);
-    __syncthreads();
-    const int best = by_rank[best_rank];
-    if (prior == best) {
-      kept.priors[count] = prior;
-      kept.scores[count] = score;
-    }
-    if (prior < ROWS) kept.xs[count][prior] = decoded_x(lanes[best], prior);
-    candidate = candidate && prior != best && !overlap(lanes[prior], lanes[best], distance_px);
-    __syncthreads();
+    const int winner = best[count] % PRIORS;
+    if (prior == winner) kept.priors[count] = prior, kept.scores[count] = score;
+    candidate = candidate && prior != winner && !overlap(lanes[prior], lanes[winner], distance_px);
   }
-  if (prior == 0) {
-    kept.count = count;
-    kept.finite = finite;
-  }
+  const int place = threadIdx.x / ROWS, row = threadIdx.x % ROWS;
+  if (place < count) kept.xs[place][row] = decoded_x(lanes[best[place] % PRIORS], row);
+  if (threadIdx.x == 0) kept.count = count, kept.finite = finite;
 }
