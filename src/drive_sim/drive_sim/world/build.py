@@ -1,0 +1,72 @@
+"""From a lane graph to a world's folder, with only one neighbourhood in memory at a time."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from drive_sim.world.cover import Cover
+from drive_sim.world.edges import edges
+from drive_sim.world.grid import keys_round
+from drive_sim.world.lane_store import LaneStore, write_lanes
+from drive_sim.world.look import Look, Style
+from drive_sim.world.manifest import LANES, MANIFEST, TILES, Manifest
+from drive_sim.world.mesh import subdivided
+from drive_sim.world.paint import paint
+from drive_sim.world.surface import surface
+from drive_sim.world.terrain import MARGIN_M, Terrain
+from drive_sim.world.tile import Key
+from drive_sim.world.tile_store import TileStore
+from drive_sim.world.world import World
+from lanestack_core.lane_graph import Lanelet
+from lanestack_core.output_folder import staged_output
+
+_POINTS_A_BOX = 8
+
+
+def build_world(
+    lanelets: Iterable[Lanelet], folder: str | PathLike[str], look: Look | int = 0, overwrite: bool = False
+) -> World:
+    """The same lanelets and look give the same world. It appears in the folder whole, or not at all."""
+    with staged_output(Path(folder), [LANES, TILES, MANIFEST], overwrite) as staging:
+        write_lanes(staging / LANES, lanelets)
+        graph = LaneStore(staging / LANES)
+        manifest, keys = _survey(graph, look if isinstance(look, Look) else Look(seed=look))
+        (staging / TILES).mkdir()
+        tiles, style = TileStore(staging / TILES), Style(manifest.look)
+        _lay_ground(graph, tiles, keys, style)
+        (staging / MANIFEST).write_text(manifest.model_dump_json(indent=2))
+    return World(folder)
+
+
+def _survey(graph: LaneStore, look: Look) -> tuple[Manifest, list[Key]]:
+    keys: dict[Key, None] = {}  # in the order of the lanelets, which keeps neighbours together
+    low, high = np.full(2, np.inf), np.full(2, -np.inf)
+    count, lane_m, kerbed_m = 0, 0.0, 0.0
+    for lanelet in graph.lanelets():
+        points = np.hstack(subdivided(lanelet.left, lanelet.right)).reshape(-1, 3)[:, :2]
+        for first in range(0, len(points), _POINTS_A_BOX):
+            keys |= dict.fromkeys(sorted(keys_round(points[first : first + _POINTS_A_BOX + 2], MARGIN_M)))
+        low, high = np.minimum(low, points.min(axis=0)), np.maximum(high, points.max(axis=0))
+        count += 1
+        lane_m += lanelet.length_m * (lanelet.kind == "road")
+        kerbed_m += lanelet.length_m * ("kerb" in (lanelet.left_marking, lanelet.right_marking))
+    if not count:
+        raise ValueError("a world needs at least one lanelet")
+    look = look.model_copy(update={"setting": look.setting or ("urban" if kerbed_m > 0.15 * lane_m else "rural")})
+    bounds = (low[0], low[1], high[0], high[1])
+    return Manifest(look=look, lanelets=count, lane_km=lane_m / 1000, tiles=len(keys), bounds=bounds), list(keys)
+
+
+def _lay_ground(graph: LaneStore, tiles: TileStore, keys: list[Key], style: Style) -> None:
+    terrain, cover = Terrain(graph, style), Cover(graph)
+    for key in keys:
+        triangles = terrain.triangles(key)
+        tiles.create(key, triangles["corners"][..., 2].mean())
+        tiles.add(triangles)
+    for lanelet in graph.lanelets():
+        borders = edges(lanelet, cover)
+        tiles.add(np.concatenate(list(surface(lanelet, borders, style))))
+        if strips := list(paint(lanelet, borders, graph, style)):
+            tiles.add(np.concatenate(strips))
