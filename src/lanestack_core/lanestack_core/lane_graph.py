@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, Protocol
 
+import numpy as np
+
 from lanestack_core import polyline
 from lanestack_core.arrays import Array
 
@@ -37,7 +39,7 @@ class Lanelet:
     """A stretch of one lane. `left` and `right` are (N, 3) facing points of its borders, in the direction of travel.
 
     Neighbours run the same way, from its start to its end. `turn` is "none" outside junctions. `control` holds at the
-    lanelet's end, where its stop line is, and there is a `signal` if that is the control.
+    lanelet's end, where its stop line is, and there is a `signal` if that is the control. A crossing's holds at its start.
     """
 
     id: int
@@ -58,7 +60,7 @@ class Lanelet:
     @cached_property
     def centre(self) -> Array:
         """(N, 3), with no point repeated."""
-        return (self.left + self.right) / 2
+        return np.asarray((self.left + self.right) / 2)
 
     @cached_property
     def stations(self) -> Array:
