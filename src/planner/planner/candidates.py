@@ -72,19 +72,24 @@ def following(goals: Sequence[Goal], start: Motion, vehicle: Vehicle, settings: 
 
 
 def stopping(goal: Goal, start: Motion, vehicle: Vehicle, settings: PlannerSettings) -> Candidates:
-    """One candidate: a comfortable stop along the goal."""
+    """One candidate: a stop along the goal, which is comfortable unless a road user is in the way of that."""
     profile = Pedals.comfortable(vehicle, settings).stop(start)
+    if any(leader.worst_stop_m < profile.distance[-1] + settings.standing_gap_m for leader in goal.leaders):
+        profile = Pedals.urgent(vehicle, settings).stop(start)
     return _roll_out([_Manoeuvre(goal, profile, _STOP_RESPONSE_S)], start, vehicle)
 
 
 def _paces(goal: Goal, start: Motion, vehicle: Vehicle, settings: PlannerSettings) -> list[SpeedProfile]:
-    """At the speed limit and below it, and also with hard braking if a bend is too near for comfort."""
+    """At the speed limit and below it, and also with hard braking if a bend or a road user is too near for comfort."""
     bends = bend_speeds(goal.reference, vehicle, settings)
     full = np.minimum(bends, road_speed(goal, start.speed, vehicle, settings))
     limits = full.tolist(), np.maximum(_CAUTIOUS_PACE * full, np.minimum(full, CRAWL_MPS)).tolist()
-    profiles = [Pedals.comfortable(vehicle, settings).follow(start, each, _HORIZON_S) for each in limits]
+    comfortable, urgent = Pedals.comfortable(vehicle, settings), Pedals.urgent(vehicle, settings)
+    profiles = [comfortable.follow(start, each, _HORIZON_S, goal.leaders) for each in limits]
     if (profiles[0].speed > _TOO_FAST * np.interp(profiles[0].distance, STATIONS_M, bends)).any():
-        profiles += [Pedals.urgent(vehicle, settings).follow(start, each, _HORIZON_S) for each in limits]
+        profiles += [urgent.follow(start, each, _HORIZON_S, goal.leaders) for each in limits]
+    if goal.leaders:
+        profiles += [pedals.stop(start, _HORIZON_S) for pedals in (comfortable, urgent)]
     return profiles
 
 

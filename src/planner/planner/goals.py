@@ -8,6 +8,7 @@ import numpy as np
 from lanestack_core import polyline
 from lanestack_core.arrays import Array
 from lanestack_core.scene import Line, Scene
+from planner.leaders import Leader
 from planner.reference import STATIONS_M, STEP_M, Reference
 from planner.settings import PlannerSettings
 
@@ -23,6 +24,7 @@ class Goal:
     """A lane to follow. `half_width_m` is the room on either side of the reference, and `known_m` is its seen length.
 
     `boundaries` are the ids of the lines to its left and right. `doubt` says why a plan for it is degraded.
+    `leaders` are the road users in its way.
     """
 
     reference: Reference
@@ -30,6 +32,7 @@ class Goal:
     known_m: float
     boundaries: tuple[int | None, int | None] = (None, None)
     doubt: str = ""
+    leaders: tuple[Leader, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

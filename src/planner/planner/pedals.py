@@ -1,15 +1,18 @@
 """Speed over time: towards a speed limit that changes along the road, within limits of acceleration and jerk."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from lanestack_core.vehicle import Vehicle
+from planner.leaders import Leader
 from planner.motion import STEP_S, Motion, within
 from planner.reference import STEP_M
 from planner.settings import PlannerSettings
 
 _RESPONSE_S = 1.0
+_FOLLOWING = 0.6  # share of the braking with which a road user ahead is approached
 _STILL_MPS = 1e-3
 _EASING = 0.5  # share of the jerk limit with which a standstill or the top speed is approached
 
@@ -30,6 +33,8 @@ class Pedals:
     braking: float
     jerk: float
     top_speed: float
+    gap_m: float = 0.0
+    headway_s: float = 0.0
 
     @classmethod
     def comfortable(cls, vehicle: Vehicle, settings: PlannerSettings) -> "Pedals":
@@ -38,26 +43,37 @@ class Pedals:
             min(settings.braking_mps2, vehicle.max_braking_mps2),
             min(settings.jerk_mps3, vehicle.max_jerk_mps3),
             vehicle.max_speed_mps,
+            settings.standing_gap_m,
+            settings.headway_s,
         )
 
     @classmethod
     def urgent(cls, vehicle: Vehicle, settings: PlannerSettings) -> "Pedals":
-        gentle = cls.comfortable(vehicle, settings)
-        return cls(gentle.acceleration, vehicle.max_braking_mps2, vehicle.max_jerk_mps3, gentle.top_speed)
+        return replace(cls.comfortable(vehicle, settings), braking=vehicle.max_braking_mps2, jerk=vehicle.max_jerk_mps3)
 
-    def follow(self, start: Motion, limits: list[float], duration_s: float) -> SpeedProfile:
+    def follow(
+        self, start: Motion, limits: list[float], duration_s: float, leaders: Sequence[Leader] = ()
+    ) -> SpeedProfile:
         """`limits` holds a speed for every STEP_M."""
         profile, last = self._begin(start), len(limits) - 1
-        for _ in range(round(duration_s / STEP_S)):
+        for step in range(round(duration_s / STEP_S)):
             distance, speed = profile.distance[-1], profile.speed[-1]
             here, soon = int(distance / STEP_M), int((distance + speed * _RESPONSE_S) / STEP_M)
-            self._step(profile, (min(limits[min(here, last)], limits[min(soon, last)]) - speed) / _RESPONSE_S)
+            target = min(limits[min(here, last)], limits[min(soon, last)])
+            for leader in leaders:
+                then = step * STEP_S + _RESPONSE_S, distance + speed * _RESPONSE_S
+                target = min(
+                    target, leader.following_speed(*then, self.gap_m, self.headway_s, _FOLLOWING * self.braking)
+                )
+            self._step(profile, (target - speed) / _RESPONSE_S)
         return profile
 
-    def stop(self, start: Motion) -> SpeedProfile:
-        """At least one step, and as many as it takes."""
+    def stop(self, start: Motion, duration_s: float = 0.0) -> SpeedProfile:
+        """At least one step, and as many as it takes; or else exactly `duration_s`."""
         profile = self._begin(start if start.speed >= _STILL_MPS else Motion(0.0, 0.0, 0.0))
-        while len(profile.speed) < 2 or profile.speed[-1] > 0 or profile.acceleration[-1] != 0:
+        for _ in range(max(round(duration_s / STEP_S), 1)):
+            self._step(profile, -self.braking)
+        while not duration_s and (profile.speed[-1] > 0 or profile.acceleration[-1] != 0):
             self._step(profile, -self.braking)
         return profile
 

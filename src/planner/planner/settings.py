@@ -18,13 +18,15 @@ class PlannerSettings(BaseModel):
     lateral_acceleration_mps2: float = Field(
         default=2.0, gt=0, description="Comfortable cornering, which sets bend speeds"
     )
+    headway_s: float = Field(default=2.0, ge=0.5, le=10, description="The time to keep behind a road user ahead")
+    standing_gap_m: float = Field(default=4.0, ge=1, le=30, description="The gap to keep behind one that stands")
     min_sight_s: float = Field(default=0.7, gt=0, description="Slow down until the known road lasts this long")
     lane_width_m: float = Field(default=3.5, gt=0, description="The width to assume beside a lone boundary")
     min_lane_width_m: float = Field(default=2.3, gt=0, description="A narrower gap between two lines is no lane")
     max_lane_width_m: float = Field(default=5.2, gt=0, description="On a wider road, the car holds its place")
     max_unseen_s: float = Field(default=0.5, gt=0, description="A plan is degraded if its lane is unseen for longer")
     gates: tuple[str, ...] = Field(
-        default=("lane_departure",), description="Files in planner/gates that a plan must pass"
+        default=("lane_departure", "stopping_room"), description="Files in planner/gates that a plan must pass"
     )
     costs: tuple[str, ...] = Field(
         default=("centring", "comfort", "cornering", "progress", "lane_choice"),

@@ -12,6 +12,7 @@ from lanestack_core.trajectory import Trajectory
 from lanestack_core.vehicle import Vehicle
 from planner.candidates import following, stopping
 from planner.goals import Goal, lane_goals
+from planner.leaders import leaders
 from planner.motion import Motion
 from planner.plan import Plan
 from planner.reference import Reference
@@ -45,14 +46,14 @@ class PlannerStage:
             self._last = None
         fault = _odometry_fault(scene)
         start = self._start(scene, trusted=not fault)
-        goals = lane_goals(scene, self._settings)
+        goals = [self._among_traffic(goal, scene) for goal in lane_goals(scene, self._settings)]
         if goals:
             plan, doubt = self._best(scene, start, goals)
             if fault:
                 plan = self._brake(plan.goal, start)
         else:
             fault, doubt = fault or "no road in sight", ""
-            plan = self._brake(self._remembered_goal(scene), start)
+            plan = self._brake(self._among_traffic(self._remembered_goal(scene) or self._held(start), scene), start)
         self._last = _Last(scene.stamp_ns, scene.ego.odom_from_base if _is_finite(scene.ego) else None, plan)
         return plan.trajectory(scene.stamp_ns, "stop" if fault else "degraded" if doubt else "ok", fault or doubt)
 
@@ -77,9 +78,14 @@ class PlannerStage:
         return plan, "; ".join(filter(None, [*choice.failed, plan.goal.doubt]))
 
     def _brake(self, goal: Goal | None, start: Motion) -> Plan:
-        """Without a goal, the steering is held."""
-        goal = goal or Goal(Reference.arc(start.curvature), self._settings.lane_width_m / 2, 0.0)
-        return Plan(stopping(goal, start, self._vehicle, self._settings))
+        return Plan(stopping(goal or self._held(start), start, self._vehicle, self._settings))
+
+    def _held(self, start: Motion) -> Goal:
+        """Without a lane, the steering is held."""
+        return Goal(Reference.arc(start.curvature), self._settings.lane_width_m / 2, 0.0)
+
+    def _among_traffic(self, goal: Goal, scene: Scene) -> Goal:
+        return replace(goal, leaders=leaders(scene.objects, goal.reference, goal.known_m, self._vehicle))
 
     def _brake_from(self, plan: Plan, time_s: float) -> Plan:
         return self._brake(_moved(plan.goal, plan.pose_at(time_s)), plan.motion_at(time_s))
@@ -120,7 +126,9 @@ class PlannerStage:
 
 def _moved(goal: Goal, old_from_new: Pose) -> Goal | None:
     reference = goal.reference.moved(old_from_new)
-    return replace(goal, reference=reference) if reference else None
+    driven_m = math.hypot(*old_from_new.translation[:2])
+    nearer = tuple(replace(leader, touch_m=leader.touch_m - driven_m) for leader in goal.leaders)
+    return replace(goal, reference=reference, leaders=nearer) if reference else None
 
 
 def _is_finite(ego: Odometry) -> bool:
