@@ -1,4 +1,4 @@
-"""The stack on a car, fed by a camera driver that is already running."""
+"""The stack on a car, fed by the rig's cameras, by `source:=`, or else by a camera driver that is already running."""
 
 from launch import LaunchDescription
 

@@ -5,64 +5,78 @@ from typing import Any
 
 from ament_index_python.packages import get_package_share_directory
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, Shutdown
+from launch.substitutions import FindExecutable
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from lanestack_core.graph import LANES, Graph
+from lanestack_core.errors import InputError
+from lanestack_core.graph import LANES, RECORDER, NodeSpec
+from lanestack_core.ros.launch_arguments import ARGUMENTS, file_argument, launch_graph, recorder_command
 from lanestack_core.ros.transport import transport_environment
+
+_TO_CLOSE_A_RECORDING_S = "60"  # launch's own 5 s can cut off a bag on an SD card
 
 
 def stack_description(default_source: str | None, use_sim_time: bool) -> Any:
-    """The nodes with their launch arguments. When one node ends, all do."""
-    flag = ["true", "false"]
+    """The nodes with their launch arguments. When one node ends, all do. Without a default, a source is required."""
     arguments = [
         DeclareLaunchArgument(
-            "source", default_value=default_source, description="A driver's image topic, a bag, a video or a folder"
-        ),
-        DeclareLaunchArgument("rig", default_value="", description="Rig file, if not camera_info and /tf_static"),
-        DeclareLaunchArgument("vehicle", default_value="", description="Vehicle file"),
-        DeclareLaunchArgument("model", default_value="", description="Lane model, if not the starter"),
-        DeclareLaunchArgument(
-            "device", default_value="auto", choices=["auto", "cpu", "cuda"], description="For lanes."
-        ),
-        DeclareLaunchArgument("topic", default_value="", description="The image topic, in a bag with several"),
-        DeclareLaunchArgument("realtime", default_value="true", choices=flag, description="false takes every frame."),
-        DeclareLaunchArgument("params", default_value="", description="ROS parameter file for the stages' settings"),
-        DeclareLaunchArgument("rviz", default_value="false", choices=flag, description="Start RViz."),
-    ]
-    return LaunchDescription([*arguments, OpaqueFunction(function=_actions, args=[use_sim_time])])
-
-
-def _actions(context: Any, use_sim_time: bool) -> list[Any]:
-    given = context.launch_configurations
-    graph = Graph(
-        given["source"],
-        rig=given["rig"],
-        vehicle=given["vehicle"],
-        bag_topic=given["topic"],
-        realtime=given["realtime"] == "true",
-        stage_settings={LANES: {"model": given["model"], "device": given["device"]}},
-    )
-    clock = {"use_sim_time": use_sim_time}
-    actions = [
-        Node(
-            package=node.name,
-            executable=node.name,
-            # With a stated type, a file named 2024 stays text.
-            parameters=[
-                {name: ParameterValue(value, value_type=type(value)) for name, value in node.parameters.items()},
-                clock,
-                *filter(None, [given["params"]]),
-            ],
-            remappings=node.remappings,
-            additional_env=transport_environment(),
-            output="screen",
-            on_exit=Shutdown(reason=f"{node.name} ended"),
+            name,
+            default_value=None if name == "source" and default_source is None else argument.default,
+            description=argument.description,
+            choices=argument.choices,
         )
-        for node in graph.nodes()
+        for name, argument in ARGUMENTS.items()
     ]
+    return LaunchDescription([*arguments, OpaqueFunction(function=_actions, args=[default_source or "", use_sim_time])])
+
+
+def _actions(context: Any, default_source: str, use_sim_time: bool) -> list[Any]:
+    """Whatever is missing is found here, before a process starts."""
+    given = context.launch_configurations
+    graph = launch_graph(given, default_source)
+    recorder = recorder_command(given, graph)
+    shared: list[Any] = [{"use_sim_time": use_sim_time}]
+    if params := file_argument(given, "params"):
+        if not Path(params).is_file():  # launch would only warn, and drive with the defaults
+            raise InputError(params, "no such file")
+        shared.append(params)
+    actions = [_node(node, shared) for node in graph.nodes(with_recorder=bool(recorder)) if node.name != RECORDER]
+    if recorder:
+        actions.append(_recorder([FindExecutable(name=recorder[0]).perform(context), *recorder[1:]]))
     if given["rviz"] == "true":
-        layout = Path(get_package_share_directory(LANES), "config", "lanestack.rviz")
-        actions.append(Node(package="rviz2", executable="rviz2", arguments=["-d", str(layout)], parameters=[clock]))
+        actions.append(_rviz(use_sim_time))
     return actions
+
+
+def _node(node: NodeSpec, shared_parameters: list[Any]) -> Any:
+    # With a stated type, a file named 2024 stays text.
+    own = {name: ParameterValue(value, value_type=type(value)) for name, value in node.parameters.items()}
+    return Node(
+        package=node.name,
+        executable=node.name,
+        parameters=[own, *shared_parameters],
+        remappings=node.remappings,
+        additional_env=transport_environment(),
+        output="screen",
+        on_exit=Shutdown(reason=f"{node.name} ended"),
+    )
+
+
+def _recorder(command: list[str]) -> Any:
+    return ExecuteProcess(
+        cmd=command,
+        name=RECORDER,
+        sigterm_timeout=_TO_CLOSE_A_RECORDING_S,
+        output="screen",
+        on_exit=Shutdown(reason=f"{RECORDER} ended"),
+    )
+
+
+def _rviz(use_sim_time: bool) -> Any:
+    get_package_share_directory("rviz2")  # raises where it is not installed
+    layout = Path(get_package_share_directory(LANES), "config", "lanestack.rviz")
+    return Node(
+        package="rviz2", executable="rviz2", arguments=["-d", str(layout)], parameters=[{"use_sim_time": use_sim_time}]
+    )
