@@ -48,6 +48,9 @@ class Network:
         self._open[id] = Lanelet(id, left, right, **fields)
         return id
 
+    def add_pavement(self, kerb: Array, back: Array) -> int:
+        return self.add(kerb, back, kind="pavement", left_marking="kerb", speed_limit_mps=WALKING_MPS)
+
     def change(self, id: int, **fields: Any) -> None:
         self._open[id] = replace(self._open[id], **fields)
 
@@ -90,10 +93,10 @@ class Network:
             return spine.offset(-way * right_m, up_m)[::way]
 
         borders = [border(section.half_width_m - index * section.lane_width_m) for index in range(lanes, -1, -1)]
-        markings = {"left_marking": section.centre_marking, "right_marking": section.edge_marking}
+        markings: dict[str, Any] = {"left_marking": section.centre_marking, "right_marking": section.edge_marking}
         ids = tuple(self.add(*pair, speed_limit_mps=section.speed_limit_mps, **markings) for pair in pairwise(borders))
         self.set_abreast(ids)
         if not section.pavement_m:
             return ids, ()
         kerb, back = (border(section.kerb_offset_m + across_m, KERB_M) for across_m in (0, section.pavement_m))
-        return ids, (self.add(kerb, back, kind="pavement", left_marking="kerb", speed_limit_mps=WALKING_MPS),)
+        return ids, (self.add_pavement(kerb, back),)

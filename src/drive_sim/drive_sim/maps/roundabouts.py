@@ -7,6 +7,7 @@ from drive_sim.generate.dice import Dice
 from drive_sim.maps.arms import lay_arms
 from drive_sim.maps.connectors import connect
 from drive_sim.maps.network import End, Network
+from drive_sim.maps.section import KERB_M
 from drive_sim.maps.spine import Pose, arc
 
 _MOUTH = 0.6  # radians round the ring, from an arm's axis to its entry or its exit
@@ -25,7 +26,8 @@ def roundabout(network: Network, dice: Dice, end: End, sides: list[int], onward:
     middle = end.pose.ahead(radius_m)
     axes = [middle.heading + (number - 2) * math.pi / 2 for number in arms]
     cuts = [axis + side * _MOUTH for axis in axes for side in (-1, 1)]
-    ring = [_ring_piece(network, middle, ring_m, *angles) for angles in pairwise([*cuts, cuts[0] + 2 * math.pi])]
+    cuts.append(cuts[0] + 2 * math.pi)
+    ring = [_ring_piece(network, middle, ring_m, *angles) for angles in pairwise(cuts)]
     network.link(*ring, ring[0])
     for index, (axis, arm) in enumerate(zip(axes, arms.values(), strict=True)):
         before, after = ring[2 * index - 1], ring[2 * index + 1]
@@ -37,7 +39,20 @@ def roundabout(network: Network, dice: Dice, end: End, sides: list[int], onward:
         for id in arm.leaving:
             way_out = connect(network, before, id, (axis - _MOUTH + math.pi / 2, axis), turn="right")
             network.change(way_out, right_marking=section.edge_marking if id == arm.leaving[-1] else "none")
+    if section.pavement_m:
+        _lay_pavements(network, middle, ring_m, list(arms.values()), cuts)
     return far_end
+
+
+def _lay_pavements(network: Network, middle: Pose, ring_m: float, arms: list[End], cuts: list[float]) -> None:
+    """From each arm to the next, round the outside."""
+    kerb_m, width_m = _RING_WIDTH_M / 2 + arms[0].section.parking_m, arms[0].section.pavement_m
+    for arm, following, first, last in zip(arms, arms[1:] + arms[:1], cuts[1::2], cuts[2::2], strict=True):
+        spine = arc(middle, ring_m, first, last)
+        id = network.add_pavement(spine.offset(-kerb_m, KERB_M), spine.offset(-kerb_m - width_m, KERB_M))
+        connect(network, arm.arriving_pavement[0], id, (arm.pose.heading, spine.start.heading), left_marking="kerb")
+        headings = (spine.end.heading, following.pose.turned_round().heading)
+        connect(network, id, following.leaving_pavement[0], headings, left_marking="kerb")
 
 
 def _ring_piece(network: Network, middle: Pose, radius_m: float, from_angle: float, to_angle: float) -> int:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from drive_sim.world.controls import add_controls
 from drive_sim.world.cover import Cover
 from drive_sim.world.edges import edges
 from drive_sim.world.grid import keys_round
@@ -14,6 +15,8 @@ from drive_sim.world.look import Look, Style
 from drive_sim.world.manifest import LANES, MANIFEST, TILES, Manifest
 from drive_sim.world.mesh import subdivided
 from drive_sim.world.paint import paint
+from drive_sim.world.roadside import Roadside, obstruct
+from drive_sim.world.site import Site
 from drive_sim.world.surface import surface
 from drive_sim.world.terrain import MARGIN_M, Terrain
 from drive_sim.world.tile import Key
@@ -36,6 +39,7 @@ def build_world(
         (staging / TILES).mkdir()
         tiles, style = TileStore(staging / TILES), Style(manifest.look)
         _lay_ground(graph, tiles, keys, style)
+        _dress(graph, tiles, style)
         (staging / MANIFEST).write_text(manifest.model_dump_json(indent=2))
     return World(folder)
 
@@ -70,3 +74,13 @@ def _lay_ground(graph: LaneStore, tiles: TileStore, keys: list[Key], style: Styl
         tiles.add(np.concatenate(list(surface(lanelet, borders, style))))
         if strips := list(paint(lanelet, borders, graph, style)):
             tiles.add(np.concatenate(strips))
+
+
+def _dress(graph: LaneStore, tiles: TileStore, style: Style) -> None:
+    site = Site(tiles, Cover(graph))
+    for lanelet in graph.lanelets():
+        add_controls(lanelet, graph, site, style)
+        if lanelet.kind == "road":
+            obstruct(lanelet, site, style)
+        for edge in edges(lanelet, site.cover) if lanelet.kind != "crossing" else ():
+            Roadside(edge, site, style).dress()

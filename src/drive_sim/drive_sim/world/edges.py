@@ -33,7 +33,7 @@ class Edge:
 
     def beyond(self, out_m: float | Array, up_m: float | Array = 0.0) -> Array:
         """(N, 3) points."""
-        points = self.points + self.outward * np.reshape(out_m, (-1, 1))
+        points: Array = self.points + self.outward * np.reshape(out_m, (-1, 1))
         points[:, 2] += up_m
         return points
 

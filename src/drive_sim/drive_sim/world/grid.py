@@ -41,4 +41,4 @@ def by_tile(points: Array) -> Iterator[tuple[Key, Array | slice]]:
 
 
 def corner(key: Key) -> Array:
-    return np.array(key) * TILE_M
+    return np.array([key[0] * TILE_M, key[1] * TILE_M])

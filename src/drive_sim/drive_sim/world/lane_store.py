@@ -76,7 +76,7 @@ class LaneStore:
 
     def _read_lanelet(self, id: int) -> Lanelet:
         for text, borders in self._rows("SELECT fields, borders FROM lanelets WHERE id = ?", int(id)):
-            values = {
+            values: dict[str, Any] = {
                 name: tuple(value) if isinstance(value, list) else value for name, value in json.loads(text).items()
             }
             values["signal"] = values["signal"] and Signal(*values["signal"])

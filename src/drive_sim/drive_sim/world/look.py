@@ -76,6 +76,7 @@ class Style:
         self.parked_share = look.clutter * dice.uniform(0.2, 0.8)
         self.storeys = dice.uniform(2, 6) if self.urban else 1.3
         self.pole_spacing_m = dice.uniform(25, 45) if self.urban or dice.chance(0.4) else 0.0
+        self.street_lamps = self.urban or dice.chance(0.5)
         self.barrier_share = dice.uniform(0, 1)
         self.concrete_barriers = dice.chance(0.35)
         self.overhead_signals = dice.chance(0.6)

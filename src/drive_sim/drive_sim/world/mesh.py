@@ -24,7 +24,7 @@ def band(left: Array, right: Array, finish: Finish, chosen: Array | None = None)
     half_width = np.linalg.norm(left - right, axis=1) / 2
     points = np.vstack([np.column_stack([left, along, half_width]), np.column_stack([right, along, -half_width])])
     steps, count = np.arange(len(left) - 1) if chosen is None else np.flatnonzero(chosen), len(left)
-    corners = points[(steps[:, None, None] + [[0, count, count + 1], [0, count + 1, 1]]).reshape(-1, 3)]
+    corners = points[(steps[:, None] + np.array([0, count, count + 1, 0, count + 1, 1])).reshape(-1, 3)]
     return triangles(corners[..., :3], corners[..., 3:], finish)
 
 

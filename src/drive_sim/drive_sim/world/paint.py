@@ -22,8 +22,8 @@ _ARROWS_BEFORE_M = (8.0, 24.0)
 _SHAFT = (0, 0, 2.6, 0, 0.16, 0.16)
 _ARROW_HEADS = {
     "straight": ((2.6, 0, 3.4, 0, 0.16, 0.16), (3.4, 0, 5.0, 0, 0.6, 0)),
-    "left": ((2.3, 0, 2.9, 0.5, 0.25, 0.25), (2.85, 0.45, 3.1, 1.0, 1.1, 0)),
-    "right": ((2.3, 0, 2.9, -0.5, 0.25, 0.25), (2.85, -0.45, 3.1, -1.0, 1.1, 0)),
+    "left": ((2.3, 0, 2.8, 0.55, 0.2, 0.2), (2.75, 0.5, 3.25, 1.1, 0.7, 0)),
+    "right": ((2.3, 0, 2.8, -0.55, 0.2, 0.2), (2.75, -0.5, 3.25, -1.1, 0.7, 0)),
 }
 
 
@@ -53,7 +53,7 @@ def _painted_by_another(edge: Edge, graph: LaneGraph) -> bool:
     """Of the lanelets that share a line, the first paints it."""
     ends = edge.points[[0, -1]]
     middle = edge.points[len(edge.points) // 2, :2]
-    for other in graph.lanelets_near(*ends[0, :2], _SAME_LINE_M):
+    for other in graph.lanelets_near(ends[0, 0], ends[0, 1], _SAME_LINE_M):
         if other.id >= edge.lanelet.id or other.kind not in ("road", "cycle"):
             continue
         for border, marking in ((other.left, other.left_marking), (other.right, other.right_marking)):

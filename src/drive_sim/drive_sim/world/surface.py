@@ -16,7 +16,7 @@ FAST_MPS = 24.0  # roads with this limit or more have hard shoulders and barrier
 
 _UNDER_M = 0.01  # what may overlap a lane lies this much lower, so that the lane is seen
 _KERB_WIDTH_M = 0.16
-_FOOTWAY_M = 2.2
+FOOTWAY_M = 2.2
 _PAVED_GAP_M = 2.0
 _PARKING_GAP_M = 3.5
 _BANK_M, _BANK_SLOPE = 8.0, 0.25  # its foot is under the terrain
@@ -64,7 +64,7 @@ def _kerbed(edge: Edge, style: Style) -> Iterator[Array]:
     built = (edge.least_room_m > 0) | ~edge.faces_lane
     is_median = edge.faces_lane | (edge.side > 0 and edge.lanelet.turn != "none")
     room_m = _at_points(edge.least_room_m, np.minimum)
-    reach_m = _at_points(np.where(edge.faces_lane, edge.least_room_m / 2 + 0.15, _FOOTWAY_M), np.minimum)
+    reach_m = _at_points(np.where(edge.faces_lane, edge.least_room_m / 2 + 0.15, FOOTWAY_M), np.minimum)
     width_m = np.maximum(np.minimum(reach_m, room_m), _KERB_WIDTH_M)
     top_m, behind = KERB_M - 2 * _UNDER_M, built & (edge.most_room_m > 0)
     yield _strip(edge, (0, -KERB_M), (0, KERB_M), style.kerb, built)

@@ -11,7 +11,7 @@ from lanestack_core.arrays import Array
 from lanestack_core.errors import InputError
 
 _KINDS = (TRIANGLE, STRIP, SOLID, LAMP)
-_POSITIONS = ("corners", "ends", "centre")
+_POSITIONS = ("corners", "ends", "centre", "centre")  # the field of each kind
 _HEADER = np.dtype([("kind", "<u4"), ("count", "<u4")])
 _ORIGIN_BYTES = 24
 _CACHED_TILES = 256
@@ -43,7 +43,7 @@ class TileStore:
     def add(self, primitives: Array, anchors: Array | None = None) -> None:
         """Put primitives of the world's frame in the tiles that hold their middles, or else their (N, 2) anchors."""
         kind = _WORLD_KINDS.index(primitives.dtype)
-        position = primitives.dtype.names[0]
+        position = _POSITIONS[kind]
         if anchors is None:
             anchors = primitives[position].mean(axis=1) if primitives[position].ndim == 3 else primitives[position]
         for key, chosen in by_tile(anchors):

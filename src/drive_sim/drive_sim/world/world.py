@@ -13,7 +13,7 @@ from drive_sim.world.ground import Ground
 from drive_sim.world.lane_store import LaneStore
 from drive_sim.world.manifest import LANES, TILES, read_manifest
 from drive_sim.world.routes import find_route
-from drive_sim.world.tile import REACH_M, Semantic, Tile
+from drive_sim.world.tile import REACH_M, Key, Semantic, Tile
 from drive_sim.world.tile_store import WORLD_SOLID, TileStore
 from lanestack_core.arrays import Array
 
@@ -37,6 +37,9 @@ class World(LaneStore):
     def tiles_near(self, x: float, y: float, radius_m: float) -> list[Tile]:
         """At least all with a primitive that reaches into the circle."""
         return [tile for key in keys_near(x, y, radius_m + 1.5 * REACH_M) if (tile := self._tiles.tile(key))]
+
+    def tile_keys(self) -> list[Key]:
+        return self._tiles.keys()
 
     def surface(self, points_xy: Array) -> tuple[Array, Array]:
         """The heights and Semantic classes of the ground at (N, 2) points: NaN and 0 beyond the terrain."""
