@@ -38,11 +38,17 @@ class Lookout:
             [(body.id, body.z, body.yaw, body.length, body.width, body.speed) for body in bodies]
         ).T
         facing = np.exp(1j * yaw)
-        spread = np.outer(facing * (length - width).clip(0) / 2, np.linspace(-1, 1, _DISCS))
+        # The end discs jut out a little, so that they cover the corners.
+        spread = np.outer(facing * (length - 0.6 * width).clip(0) / 2, np.linspace(-1, 1, _DISCS))
         self._centres = (middles[:, None] + spread).ravel()
         self._ids, self._heights, self._radii, self._velocities = (
             values.repeat(_DISCS) for values in (ids, heights, width / 2, facing * speed)
         )
+
+    def ahead_of(self, agent: Agent, reach_m: float) -> Sighting:
+        """During a change of lane, also in the new lane."""
+        sways = [agent.sway, Sway()] if agent.changing_lanes else [agent.sway]
+        return min(self.nearest(agent.actor, agent.course, agent.station_m, sway, reach_m) for sway in sways)
 
     def nearest(self, own: Actor, course: Course, station_m: float, sway: Sway, reach_m: float) -> Sighting:
         """Of those that `own` would touch, were it at that station. A negative reach looks behind."""

@@ -107,7 +107,7 @@ class Population:
     def _fits(self, agent: Agent, lookout: Lookout, others: Sequence[Agent], ego: Agent) -> bool:
         """Gives it a speed from which it can stop for all that is ahead, and says whether others can stop for it."""
         own, driver, course = agent.actor, agent.driver, agent.course
-        ahead = lookout.nearest(own, course, agent.station_m, agent.sway, 100)
+        ahead = lookout.ahead_of(agent, 100)
         zones = [
             (leg.start_m + zone.start_m, leg.start_m + zone.end_m)
             for leg in course.legs
@@ -124,7 +124,7 @@ class Population:
         alone = Lookout([agent])
         for other in (ego, *others):
             if abs(other.position - agent.position) < 100:
-                gap_m = alone.nearest(other.actor, other.course, other.station_m, other.sway, 100).gap_m
+                gap_m = alone.ahead_of(other, 100).gap_m
                 if gap_m < 3 + 1.5 * other.actor.speed or braking_to_stop(max(other.actor.speed - speed, 0), gap_m) > 1:
                     return False
         return True

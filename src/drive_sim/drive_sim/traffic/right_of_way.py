@@ -17,6 +17,7 @@ from drive_sim.traffic.roads import Roads
 _RANKS = {"stop": 0, "yield": 2, "none": 4, "signal": 4}
 _ON_FOOT = 9
 _CONTROL_HOLDS_M = 25.0  # beyond its line
+_PATIENCE_S = 10.0
 _SIGHT_M = 120.0
 _WAITING_MPS = 0.3
 _STILL_STOPS = 0.8  # the share of comfortable braking, above which a claim is taken, and is no longer given up
@@ -35,18 +36,17 @@ class _Passage(NamedTuple):
 
 
 class RightOfWay:
-    def __init__(self, roads: Roads, agents: Sequence[Agent], ego: Agent | None) -> None:
-        self._ego = ego
+    def __init__(self, roads: Roads, agents: Sequence[Agent], ego: Agent, time_s: float) -> None:
+        self._ego, self._time_s = ego, time_s
         self._passages = {agent: sorted(_passages(roads, agent), key=lambda way: way.start_m) for agent in agents}
         self._users: dict[tuple[int, int], list[_Passage]] = defaultdict(list)
         for ways in self._passages.values():
             for way in ways:
                 self._users[way.lanelets].append(way)
-        if ego:  # nobody knows what it will do, so it holds whatever it could not stop for
-            run = self._run(ego, -math.inf)
-            unstoppable = run and (_too_late(ego, run[0].start_m) or run[0].start_m < ego.front_m)
-            ego.claimed_to_m = max(way.end_m for way in run) if unstoppable else -math.inf
-            ego.held = ego.actor.speed < _WAITING_MPS
+        # Nobody knows what our car will do, so it holds whatever it could not stop for.
+        run = self._run(ego, -math.inf)
+        ego.claimed_to_m = max(way.end_m for way in run) if run and _too_late(ego, run[0].start_m) else -math.inf
+        ego.held = ego.actor.speed < _WAITING_MPS
 
     def waiting_line_m(self, agent: Agent, stop_line_m: float, ahead: Sighting) -> float:
         """The station at which the agent has to wait, if any. It takes or gives up its claim."""
@@ -79,6 +79,12 @@ class RightOfWay:
     def _rivals(self, way: _Passage) -> Iterator[_Passage]:
         return (rival for rival in self._users.get(way.lanelets[::-1], ()) if rival.agent is not way.agent)
 
+    def _is_let_in(self, way: _Passage) -> bool:
+        """One that has long been first in the queue. Others wait for it by turns, since it may be stuck for good."""
+        agent = way.agent
+        first = agent.stopping_for is None and way.line_m - agent.front_m < 3 and agent.actor.label != "pedestrian"
+        return first and (self._time_s - agent.moved_s) % (2 * _PATIENCE_S) > _PATIENCE_S
+
     def _gives_way(self, way: _Passage, rival: _Passage) -> bool:
         agent, other = way.agent, rival.agent
         if rival.end_m <= other.claimed_to_m:
@@ -87,6 +93,8 @@ class RightOfWay:
         if other is self._ego and other.held:
             waiting = rival.line_m - other.front_m < 4
             return waiting and agent.driver.courteous and agent.actor.speed > _WAITING_MPS
+        if other.held and self._is_let_in(rival) and other.moved_s < agent.moved_s:
+            return not _too_late(agent, way.line_m) or agent.actor.speed < 3
         if other.held and (other.actor.speed < _WAITING_MPS or rival.rank <= way.rank):
             return False
         arrives_s = _time_to(other, rival.start_m - other.front_m)

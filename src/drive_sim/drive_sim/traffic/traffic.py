@@ -72,15 +72,13 @@ class Traffic:
             if self._changes_lane(agent, lookout, time_s):
                 lookout = Lookout(everyone, self._obstacles)
         on_wheels = Lookout([agent for agent in everyone if agent.actor.label != "pedestrian"])
-        right_of_way = RightOfWay(self._roads, everyone, self._ego.agent)
+        right_of_way = RightOfWay(self._roads, everyone, self._ego.agent, time_s)
         for agent in self._agents:
             own, driver = agent.actor, agent.driver
             on_foot = own.label == "pedestrian"
             ahead, reach_m = NOBODY, 3 if on_foot else min(30 + 4 * own.speed, 140)
             if not on_foot or agent.course.leg_at(agent.station_m).lanelet.kind == "crossing":
-                ahead = (on_wheels if on_foot else lookout).nearest(
-                    own, agent.course, agent.station_m, agent.sway, reach_m
-                )
+                ahead = (on_wheels if on_foot else lookout).ahead_of(agent, reach_m)
             line_m = stop_line_m(agent, time_s)
             line_m = min(line_m, right_of_way.waiting_line_m(agent, line_m, ahead), self._end_m(agent))
             if agent.script:
