@@ -46,6 +46,9 @@ def refusal(tmp_path, monkeypatch, capfd, blank_folder):
         (["good.png", "--speed", "nan"], "--speed: "),
         (["good.png", "--device", "tpu"], "--device"),
         (["/some_camera/image_raw"], "--in-process"),
+        ([], "SOURCE: give one"),
+        (["good.png", "--attach"], "--attach"),
+        ([f"videotestsrc name={'a' * 300}", "--topic", "/image"], "is not a bag"),
     ],
 )
 def test_one_line_names_the_cause_and_nothing_is_written(refusal, tmp_path, arguments, expected):

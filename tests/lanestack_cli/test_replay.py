@@ -1,13 +1,16 @@
 """Drives go through the real nodes, and must give what the stages give in one process."""
 
 import json
+from contextlib import closing
 
 import cv2
 import numpy as np
 import pytest
 
 from camera_ingest.sources import open_source
+from lanestack_cli.recording import bag
 from lanestack_core.raw import picture
+from lanestack_core.ros.images import read_image
 
 WITHOUT_ROS = (
     "-c",
@@ -55,6 +58,17 @@ def test_the_recording_keeps_raw_frames_and_the_results(in_process, simulated):
         assert [sample.speed_mps for sample in capture.odometry] == [odometry.speed_mps]
     plans = in_process.recorded("/planning/trajectory")
     assert [plan.status for plan in plans] == [frame["trajectory"]["status"] for frame in in_process.frames()]
+
+
+def test_a_new_bag_is_at_full_scale_and_an_old_one_gives_the_same_frames(in_process, simulated, tmp_path, monkeypatch):
+    camera, [(frame, _), *_] = simulated
+    stored = read_image(in_process.recorded("/camera/front/image_raw")[0])
+    assert np.array_equal(stored.pixels >> 4, frame.pixels)
+    monkeypatch.setattr(bag, "to_full_scale", lambda frame, _: frame)  # as in version 1
+    with closing(bag.DriveBag(tmp_path / "old", camera.name)) as old:
+        old.add_inputs(frame, camera, [])
+    [capture] = open_source(str(tmp_path / "old")).captures()
+    assert (np.array_equal(capture.frame.pixels, frame.pixels), capture.camera.raw) == (True, camera.raw)
 
 
 @pytest.mark.ros

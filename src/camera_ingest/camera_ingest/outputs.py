@@ -9,7 +9,7 @@ from lanestack_core.full_scale import to_full_scale
 from lanestack_core.graph import Feed
 from lanestack_core.raw import RawFormat
 from lanestack_core.ros.camera_info import camera_info_fields
-from lanestack_core.ros.frame_refs import frame_ref_fields
+from lanestack_core.ros.frame_refs import Announcement
 from lanestack_core.ros.geometry import tf_fields
 from lanestack_core.ros.images import image_fields
 from lanestack_core.ros.node import StackNode
@@ -26,7 +26,9 @@ class CameraOutputs:
 
     def share(self, frame: Frame, raw: RawFormat, exposed_ns: int) -> None:
         ref = self._ring.write(frame)
-        self._node.publish(self._prefix + "frame", frame_ref_fields(ref, self._frame_id, raw, exposed_ns))
+        self._node.announce(
+            self._prefix + "frame", Announcement(ref, self._frame_id, raw.bits, raw.alignment, exposed_ns)
+        )
 
     def is_watched(self, role: str) -> bool:
         return self._node.is_watched(self._prefix + role)

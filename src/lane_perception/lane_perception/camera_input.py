@@ -13,8 +13,8 @@ from lanestack_core.graph import Feed
 from lanestack_core.lanes import LaneSet
 from lanestack_core.ros import Message
 from lanestack_core.ros.camera_info import read_camera_info
-from lanestack_core.ros.frame_reader import FrameReader
-from lanestack_core.ros.geometry import read_frame_id, read_time
+from lanestack_core.ros.frame_reader import FrameReader, frame_id_of
+from lanestack_core.ros.geometry import read_time
 from lanestack_core.ros.images import UnreadableImageError
 from lanestack_core.ros.node import StackNode
 from lanestack_core.transform_tree import optical_frame
@@ -46,7 +46,7 @@ class CameraInput:
 
     def open(self, message: Message, copy: bool) -> Exposure | None:
         """None if the frame is left out. With `copy`, the frame is taken out of its ring."""
-        frame_id = read_frame_id(message.header.frame_id)
+        frame_id = frame_id_of(message)
         try:
             shared = self._reader.read(message)
             if copy and self.feed.carrier == "frame":
@@ -88,8 +88,8 @@ class CameraInput:
     def _on_frame(self, message: Message) -> None:
         if self.feed.carrier == "frame":
             ring, sequence = self._last_ref
-            self.counts["dropped"] += max(message.sequence - sequence - 1, 0) if message.ring == ring else 0
-            self._last_ref = (message.ring, message.sequence)
+            self.counts["dropped"] += max(message.ref.sequence - sequence - 1, 0) if message.ref.ring == ring else 0
+            self._last_ref = (message.ref.ring, message.ref.sequence)
         self._pass_on(self.feed.camera, message)
 
     def _on_camera_info(self, message: Message) -> None:

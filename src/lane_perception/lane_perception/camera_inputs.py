@@ -11,6 +11,7 @@ from lanestack_core.graph import Feed
 from lanestack_core.grouping import StampGrouper
 from lanestack_core.lanes import LaneSet
 from lanestack_core.ros import Message
+from lanestack_core.ros.frame_reader import stamp_of
 from lanestack_core.ros.geometry import add_static_tf, read_time
 from lanestack_core.ros.node import StackNode
 from lanestack_core.timing import camera_counts
@@ -81,7 +82,7 @@ class CameraInputs:
         return camera_counts(counts, front=next(iter(counts)))
 
     def _on_frame(self, name: str, message: Message) -> None:
-        self._grouper.add(name, read_time(message.header.stamp), message, time.monotonic())
+        self._grouper.add(name, stamp_of(message), message, time.monotonic())
 
     def _on_tf_static(self, message: Message) -> None:
         for each in self._inputs.values():

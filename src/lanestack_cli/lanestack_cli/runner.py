@@ -1,6 +1,7 @@
 """One run from its checks to its results."""
 
 import json
+import signal
 from contextlib import closing
 from typing import Any
 
@@ -28,6 +29,9 @@ def run_job(job: Job, as_json: bool) -> int:
         run = run_in_process
     else:
         from lanestack_cli.nodes.supervisor import run_nodes as run  # needs ROS
+    if job.attach:  # the terminal and the launch file each send a signal, and the second may come after the run
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_IGN)
 
     try:
         with interruption() as interrupted, staged_output(job.out, RESULTS, job.overwrite) as folder:

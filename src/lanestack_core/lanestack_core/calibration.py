@@ -35,7 +35,8 @@ class Calibration:
 
     def set_samples(self, bits: int, alignment: str) -> None:
         """As the device gives them."""
-        self.raw = replace(self.raw, bits=bits, alignment="high" if alignment == "high" else "low")
+        if (bits, alignment) != (self.raw.bits, self.raw.alignment):
+            self.raw = replace(self.raw, bits=bits, alignment="high" if alignment == "high" else "low")
 
     def restore(self, frame: Frame) -> Frame:
         """A frame from a standard topic or a bag, with its samples where the sensor put them."""

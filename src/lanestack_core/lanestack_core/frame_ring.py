@@ -36,7 +36,9 @@ _BEGUN_OFFSET, _SLOTS_OFFSET = 64, 4096
 _NAME = re.compile(r"lanestack-(?P<boot>[0-9a-f]{8})-(?P<network>[0-9]+)-[0-9a-f]{16}")
 _PATIENCE_S = 1.0
 _SEQUENTIALLY_CONSISTENT = 5
-_F_SEAL_FUTURE_WRITE = 0x10  # Linux 5.1: only the mappings that exist may write
+# Linux's own values, and memfd_create from its C library, since conda's builds of Python lack them.
+_MFD_CLOEXEC, _MFD_ALLOW_SEALING = 0x1, 0x2
+_F_ADD_SEALS, _F_SEAL_SHRINK, _F_SEAL_GROW, _F_SEAL_FUTURE_WRITE = 1033, 0x2, 0x4, 0x10
 
 _BITS_PER_PIXEL = {"bgr8": 24} | {
     f"bayer_{pattern}{suffix}": bits
@@ -109,7 +111,7 @@ class RingWriter:
         need = f"a ring of {self._slots} frames needs {size / 2**20:.0f} MiB of memory"
         if size > (available := _available_bytes()):  # the kernel would sooner kill a process than refuse
             raise InputError(self._camera_name, f"{need}, but {available // 2**20} MiB are free: lower ring_slots")
-        file = os.memfd_create(f"lanestack-{self._camera_name}", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)
+        file = _anonymous_file(f"lanestack-{self._camera_name}")
         try:
             os.posix_fallocate(file, 0, size)
             memory = mmap.mmap(file, size, mmap.MAP_SHARED | mmap.MAP_POPULATE)
@@ -117,7 +119,7 @@ class RingWriter:
             os.close(file)
             raise InputError(self._camera_name, f"{need}: {error.strerror}") from error
         _HEADER.pack_into(memory, 0, _MAGIC, LAYOUT_VERSION, self._slots, slot_bytes)
-        fcntl.fcntl(file, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW | _F_SEAL_FUTURE_WRITE)
+        fcntl.fcntl(file, _F_ADD_SEALS, _F_SEAL_SHRINK | _F_SEAL_GROW | _F_SEAL_FUTURE_WRITE)  # only ours writes
         return _Ring(memory), _Server(file)
 
 
@@ -206,6 +208,13 @@ def _connect(name: str) -> _Ring:
         raise RingError(f"the ring cannot be mapped: {error.strerror}") from error
     finally:
         os.close(file)
+
+
+def _anonymous_file(name: str) -> int:
+    file: int = ctypes.CDLL(None, use_errno=True).memfd_create(name.encode(), _MFD_CLOEXEC | _MFD_ALLOW_SEALING)
+    if file < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), name)
+    return file
 
 
 def _whereabouts() -> tuple[str, str]:

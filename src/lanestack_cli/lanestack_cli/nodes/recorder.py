@@ -14,8 +14,8 @@ from lanestack_core.frame import Frame
 from lanestack_core.frame_ring import RingError
 from lanestack_core.graph import CAMERA, FUSION, LANES, PLANNER, RECORDER
 from lanestack_core.ros import Message
-from lanestack_core.ros.frame_reader import FrameReader
-from lanestack_core.ros.geometry import add_static_tf, read_time
+from lanestack_core.ros.frame_reader import FrameReader, stamp_of
+from lanestack_core.ros.geometry import add_static_tf
 from lanestack_core.ros.images import UnreadableImageError
 from lanestack_core.ros.lanes import read_lanes
 from lanestack_core.ros.node import StackNode
@@ -63,11 +63,11 @@ class Recorder(StackNode[Settings]):
         return 0 < self._limit <= self._recording.frames
 
     def _keep(self, role: str, message: Message) -> None:
-        self._add(role, _stamp(message), message)
+        self._add(role, stamp_of(message), message)
 
     def _on_frame(self, message: Message) -> None:
         """A frame leaves its ring at once, as its results may come too late. A driver's is decoded only if needed."""
-        self._add("image", _stamp(message), self._read(message) if self.settings.ring else message)
+        self._add("image", stamp_of(message), self._read(message) if self.settings.ring else message)
 
     def _read(self, message: Message) -> Frame | None:
         with suppress(UnreadableImageError, RingError):  # the lane node reports it
@@ -120,7 +120,3 @@ class Recorder(StackNode[Settings]):
             # The planner's reasons are in frames.jsonl, and it has no scene while the lane node is still starting.
             if status.name != PLANNER or (status.level == DiagnosticStatus.ERROR and self._recording.frames):
                 self._recording.warn(status.message.splitlines())
-
-
-def _stamp(message: Message) -> int:
-    return read_time(message.header.stamp)

@@ -24,7 +24,7 @@ from lanestack_core.ros.transport import freeing_dead_segments, transport_enviro
 _BAD_INPUT = 2
 _FACTS = ("backend", "finished", "stopped")  # all other values are numbers
 _DISCOVERY_S = 10.0
-_LAST_REPORTS_S = 3.0
+_LAST_REPORTS_S = 5.0
 _LOG_TAIL = 30
 
 
@@ -89,11 +89,11 @@ def _hear_last_reports(nodes: list[NodeProcess], recorder: Recorder) -> None:
     """Each node reports once more as it stops."""
     recorder.ending = True
     awaited = {name for name, values in recorder.reports.items() if values}
-    awaited -= {node.name for node in nodes if node.process.poll() is not None}
     for node in nodes:
         node.process.terminate()
     deadline_s = time.monotonic() + _LAST_REPORTS_S
     while any("stopped" not in recorder.reports[name] for name in awaited) and time.monotonic() < deadline_s:
+        awaited -= {node.name for node in nodes if node.process.poll() is not None}
         recorder.spin_once()
 
 

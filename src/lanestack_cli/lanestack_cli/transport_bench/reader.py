@@ -8,7 +8,6 @@ from pathlib import Path
 from lanestack_cli.transport_bench.load import READER, Settings, checksum
 from lanestack_core.frame_ring import RingReader, SharedFrame
 from lanestack_core.ros import Message
-from lanestack_core.ros.frame_refs import read_frame_ref
 from lanestack_core.ros.images import read_image
 from lanestack_core.ros.node import StackNode, run_node
 
@@ -23,7 +22,7 @@ class Reader(StackNode[Settings]):
             self.subscribe(feed.prefix + feed.carrier, partial(self._on_frame, RingReader()))
 
     def _on_frame(self, ring: RingReader, message: Message) -> None:
-        shared = ring.read(read_frame_ref(message)) if self.settings.ring else SharedFrame(read_image(message))
+        shared = ring.read(message.ref) if self.settings.ring else SharedFrame(read_image(message))
         total = checksum(shared.frame.pixels)
         if shared.intact():
             self._rows.append((shared.frame.stamp_ns, time.time_ns(), total, time.process_time()))

@@ -4,8 +4,7 @@ import time
 from collections import deque
 from typing import Any
 
-from lanestack_core.ros import Message
-from lanestack_core.ros.geometry import read_time
+from lanestack_core.ros.frame_refs import Announcement
 from lanestack_core.ros.node import StackNode
 from lanestack_core.timing import EXPOSURE_TO_TRAJECTORY, Latencies
 
@@ -18,7 +17,7 @@ class ExposureLatency:
 
     def __init__(self, node: StackNode[Any]) -> None:
         self._clock = node.ros.get_clock() if node.settings.pacing == "live" else None
-        self._played: deque[Message] = deque(maxlen=_KEPT_FRAMES)
+        self._played: deque[Announcement] = deque(maxlen=_KEPT_FRAMES)
         self._latencies = Latencies()
         if not self._clock:
             node.subscribe("frame", self._played.append)
@@ -33,5 +32,5 @@ class ExposureLatency:
 
     def _since_played_ns(self, stamp_ns: int) -> int:
         """The newest of that stamp, since a looped bag repeats them."""
-        found = (each for each in reversed(self._played) if read_time(each.header.stamp) == stamp_ns)
-        return next((time.time_ns() - read_time(each.exposed) for each in found), -1)
+        found = (each for each in reversed(self._played) if each.ref.stamp_ns == stamp_ns)
+        return next((time.time_ns() - each.exposed_ns for each in found), -1)

@@ -3,7 +3,8 @@
 from lanestack_core.calibration import Calibration
 from lanestack_core.frame_ring import RingError, RingReader, SharedFrame
 from lanestack_core.ros import Message
-from lanestack_core.ros.frame_refs import read_frame_ref
+from lanestack_core.ros.frame_refs import Announcement
+from lanestack_core.ros.geometry import read_frame_id, read_time
 from lanestack_core.ros.images import read_image
 
 
@@ -14,13 +15,21 @@ class FrameReader:
         self._calibration = calibration
         self._ring = RingReader()
 
-    def read(self, message: Message) -> SharedFrame:
-        """From a FrameRef, an Image or a CompressedImage. Raises RingError or UnreadableImageError."""
-        if not hasattr(message, "ring"):
+    def read(self, message: Announcement | Message) -> SharedFrame:
+        """Also from an Image or a CompressedImage. Raises RingError or UnreadableImageError."""
+        if not isinstance(message, Announcement):
             return SharedFrame(self._calibration.restore(read_image(message)))
-        shared = self._ring.read(read_frame_ref(message))
+        shared = self._ring.read(message.ref)
         if shared.frame.bayer_pattern:
             if not 8 <= message.raw_bits <= 16:
                 raise RingError(f"raw_bits must be from 8 to 16, found {message.raw_bits}")
             self._calibration.set_samples(message.raw_bits, message.raw_alignment)
         return shared
+
+
+def stamp_of(message: Announcement | Message) -> int:
+    return message.ref.stamp_ns if isinstance(message, Announcement) else read_time(message.header.stamp)
+
+
+def frame_id_of(message: Announcement | Message) -> str:
+    return read_frame_id(message.frame_id if isinstance(message, Announcement) else message.header.frame_id)

@@ -10,6 +10,7 @@ from typing import Any, Generic
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.clock import Clock, ClockType
+from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 
@@ -17,6 +18,7 @@ from lanestack_core.errors import InputError
 from lanestack_core.graph import image_topic, topics
 from lanestack_core.rig import FRONT
 from lanestack_core.ros import Fields, Message
+from lanestack_core.ros.frame_refs import Announcement
 from lanestack_core.ros.geometry import time_fields
 from lanestack_core.ros.messages import build_message, message_class
 from lanestack_core.ros.parameters import Settings, declare_settings
@@ -31,6 +33,7 @@ _IMAGES = {"frame", "image", "compressed_image", "overlay"}
 _QUEUE, _IMAGE_QUEUE, _IMAGE_HISTORY = 100, 30, 3
 _REPORT_PERIOD_S = 1.0
 _POLL_S = 0.1
+_LAST_REPORT_S = 0.3
 
 
 class StoppedError(Exception):
@@ -70,6 +73,9 @@ class StackNode(Generic[Settings]):
     def publish(self, role: str, fields: Fields) -> None:
         self._publishers[role].publish(build_message(_TYPES[_kind(role)], fields))
 
+    def announce(self, role: str, announcement: Announcement) -> None:
+        self._publishers[role].publish(announcement.serialise())
+
     def publish_if_watched(self, role: str, make_fields: Callable[[], Fields]) -> None:
         if self.is_watched(role):
             self.publish(role, make_fields())
@@ -78,16 +84,19 @@ class StackNode(Generic[Settings]):
         return bool(self._publishers[role].get_subscription_count())
 
     def subscribe(self, role: str, callback: Callback) -> str:
-        """Every message reaches the callback. Returns the topic's name."""
+        """Every message reaches the callback, a FrameRef as an Announcement. Returns the topic's name."""
         kind = _kind(role)
         depth = _IMAGE_QUEUE if kind in _IMAGES else _QUEUE
         if self.settings.pacing == "live" and kind in _FROM_OTHER_SOFTWARE:  # matches any publisher's QoS
             qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
         else:
             qos = QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        # rclpy inspects the callback's signature, which a built-in lacks.
+
+        def receive(message: Message) -> None:
+            callback(Announcement.deserialise(message) if kind == "frame" else message)
+
         subscription = self.ros.create_subscription(
-            message_class(_TYPES[kind]), f"~/input/{role}", lambda message: callback(message), qos
+            message_class(_TYPES[kind]), f"~/input/{role}", receive, qos, raw=kind == "frame"
         )
         self._spinner.serve_directly(subscription)
         return str(subscription.topic_name)
@@ -130,6 +139,12 @@ class StackNode(Generic[Settings]):
         status = {"level": level, "name": self.name, "message": "\n".join(problems), "values": values}
         now = time_fields(self.ros.get_clock().now().nanoseconds)
         self.publish("diagnostics", {"header": {"stamp": now}, "status": [status]})
+
+    def report_last(self) -> None:
+        """Waits a little for its readers, which drop what comes from a node that they already know to be gone."""
+        self.facts["stopped"] = "true"
+        self.publish_diagnostics()
+        self._publishers["diagnostics"].wait_for_all_acked(Duration(seconds=_LAST_REPORT_S))
 
     def spin_once(self, timeout_s: float = _POLL_S) -> None:
         if self.stopping:
@@ -178,12 +193,13 @@ def run_node(make_node: Callable[[], StackNode[Any]]) -> None:
             node.run()
     except StoppedError:
         if node:
-            node.facts["stopped"] = "true"
-            node.publish_diagnostics()
+            node.report_last()
     except InputError as error:
         print(error, file=sys.stderr)
         sys.exit(2)
     finally:
+        for number in (signal.SIGINT, signal.SIGTERM):  # a terminal and a launch file each send one
+            signal.signal(number, signal.SIG_IGN)
         if node:
             node.close()
         rclpy.shutdown()
