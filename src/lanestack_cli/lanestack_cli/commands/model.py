@@ -2,21 +2,33 @@
 
 from enum import Enum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lanestack_cli.commands.options import JsonOption, OverwriteOption
 from lanestack_cli.console import print_result, say
+from lanestack_core.atomic_file import write_atomically
+from lanestack_core.errors import InputError
 from lanestack_core.output_folder import check_output_file
 
-app = typer.Typer(help="Import and describe models.", no_args_is_help=True)
+if TYPE_CHECKING:
+    from lane_perception.runtime.engine_store import Recipe
+    from lanestack_core.arrays import Array
+
+app = typer.Typer(help="Import, export and describe models.", no_args_is_help=True)
 
 
 class Dataset(str, Enum):
     CULANE = "culane"
     TUSIMPLE = "tusimple"
     LLAMAS = "llamas"
+
+
+class Precision(str, Enum):
+    FLOAT32 = "float32"
+    FLOAT16 = "float16"
+    INT8 = "int8"
 
 
 @app.command("import")
@@ -36,6 +48,79 @@ def import_(
     network, card = import_checkpoint(checkpoint, dataset.value)
     save_model(out, network, card)
     say(f"Wrote {out}: CLRNet on {card.backbone}, with the settings for {dataset.value}")
+
+
+@app.command()
+def export(
+    model: Annotated[Path | None, typer.Argument(metavar="[MODEL]", help="The starter model by default.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE.onnx", help="For the graph, instead of the cache.")] = None,
+    cameras: Annotated[int, typer.Option(min=1, max=64, help="How many the rig has: they run as one batch.")] = 1,
+    precision: Annotated[Precision, typer.Option(help="Lane geometry is always float32.")] = Precision.FLOAT16,
+    calibration: Annotated[str, typer.Option(metavar="SOURCE", help="For int8: a video, image folder or bag.")] = "",
+    rig: Annotated[str, typer.Option(metavar="FILE", help="The rig that recorded --calibration.")] = "",
+    overwrite: OverwriteOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Write a model as ONNX. With a GPU and TensorRT, also build and check the engines that it then runs on."""
+    from lane_perception.model_card import STARTER_MODEL, read_card
+
+    model = model or STARTER_MODEL
+    read_card(model)
+    if precision is Precision.INT8 and not calibration:
+        raise InputError("--precision int8", "needs --calibration, with frames like those that the model will see")
+    if precision is not Precision.INT8 and (calibration or rig):
+        raise InputError("--calibration" if calibration else "--rig", "is for --precision int8 only")
+    if out:
+        check_output_file(out, overwrite, [model, *(Path(name) for name in (calibration, rig) if name)])
+    images = _calibration_images(model, calibration, rig) if calibration else []
+
+    from lane_perception.runtime.cache import model_folder
+    from lane_perception.runtime.engine_graph import calibrate, with_precision
+    from lane_perception.runtime.engine_store import Recipe
+    from lane_perception.runtime.onnx_export import export_onnx
+
+    graph = export_onnx(model)
+    recipe = Recipe(precision=precision.value, ranges=calibrate(graph, images) if images else {})
+    out = out or model_folder(model) / f"{precision.value}.onnx"
+    write_atomically(out, with_precision(graph, recipe.precision, recipe.ranges))
+    say(f"Wrote {out}")
+    engines = _build_engines(model, recipe, cameras)
+    print_result({"onnx": str(out), "precision": recipe.precision, "engines": list(map(str, engines))}, as_json)
+
+
+def _calibration_images(model: Path, source: str, rig: str) -> list["Array"]:
+    from camera_ingest.sources import open_source
+    from lane_perception.runtime.calibration_images import calibration_images
+
+    frames = ((capture.frame, capture.camera) for capture in open_source(source, rig).captures())
+    images = list(calibration_images(model, frames))
+    if not images:
+        raise InputError(source, "holds no frames")
+    say(f"Calibrating on {len(images)} frames of {source}")
+    return images
+
+
+def _build_engines(model: Path, recipe: "Recipe", cameras: int) -> list[Path]:
+    from lane_perception.runtime.choice import uses_cuda
+    from lane_perception.runtime.engine_errors import EngineRefusedError
+    from lane_perception.runtime.engine_store import EngineStore
+    from lane_perception.runtime.tensorrt_network import open_builder
+
+    try:
+        uses_cuda("cuda")
+        builder = open_builder()
+    except (InputError, EngineRefusedError) as error:
+        say(f"No engine was built: {error.cause if isinstance(error, InputError) else error}")
+        return []
+
+    from lane_perception.runtime.cuda_context import current, torch_context
+
+    say(f"Building for {builder.identity}, which takes minutes")
+    with current(torch_context()):
+        try:
+            return EngineStore(model, recipe, builder).export({1, cameras})
+        except EngineRefusedError as error:
+            raise InputError(model, str(error)) from None
 
 
 @app.command("list")
