@@ -23,9 +23,14 @@ def preprocess(frame: Frame, raw: RawFormat, view: View) -> Array:
     return tone(_warp(demosaic(frame, raw), view), meter(frame, raw))
 
 
+def binned(pixels: Array, binning: int) -> Array:
+    """The mean of each whole block of `binning` pixels each way."""
+    if binning == 1:
+        return pixels
+    height, width = (size // binning for size in pixels.shape[:2])
+    return cv2.resize(pixels[: height * binning, : width * binning], (width, height), interpolation=cv2.INTER_AREA)
+
+
 def _warp(pixels: Array, view: VirtualCamera) -> Array:
-    if view.binning > 1:
-        height, width = (size // view.binning for size in pixels.shape[:2])
-        whole_bins = pixels[: height * view.binning, : width * view.binning]
-        pixels = cv2.resize(whole_bins, (width, height), interpolation=cv2.INTER_AREA)
-    return np.asarray(cv2.remap(pixels.astype(np.float32), view.sample_points, None, cv2.INTER_LINEAR))
+    source = binned(pixels, view.binning).astype(np.float32)
+    return np.asarray(cv2.remap(source, view.sample_points, None, cv2.INTER_LINEAR))
