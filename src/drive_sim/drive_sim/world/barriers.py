@@ -20,7 +20,7 @@ def add_barrier(edge: Edge, site: Site, style: Style, dice: Dice) -> None:
     speed_mps = edge.lanelet.speed_limit_mps
     if edge.marking == "kerb" or edge.lanelet.turn != "none" or speed_mps < _COUNTRY_MPS:
         return
-    in_median = edge.side > 0 and edge.faces_lane.all()
+    in_median = edge.side > 0 and bool(edge.faces_lane.all())
     if not dice.chance(0.3 * style.barrier_share if speed_mps < FAST_MPS else max(style.barrier_share, in_median)):
         return
     out_m = shoulder_m(edge, style) + _SET_BACK_M

@@ -1,6 +1,7 @@
 """From a lane graph to a world's folder, with only one neighbourhood in memory at a time."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from drive_sim.world.edges import edges
 from drive_sim.world.grid import keys_round
 from drive_sim.world.lane_store import LaneStore, write_lanes
 from drive_sim.world.look import Look, Style
-from drive_sim.world.manifest import LANES, MANIFEST, TILES, Manifest
+from drive_sim.world.manifest import CONTENTS, LANES, MANIFEST, TILES, Manifest
 from drive_sim.world.mesh import subdivided
 from drive_sim.world.paint import paint
 from drive_sim.world.roadside import Roadside, obstruct
@@ -26,20 +27,19 @@ from lanestack_core.lane_graph import Lanelet
 from lanestack_core.output_folder import staged_output
 
 _POINTS_A_BOX = 8
+_CACHED_EDGES = 512
 
 
 def build_world(
     lanelets: Iterable[Lanelet], folder: str | PathLike[str], look: Look | int = 0, overwrite: bool = False
 ) -> World:
     """The same lanelets and look give the same world. It appears in the folder whole, or not at all."""
-    with staged_output(Path(folder), [LANES, TILES, MANIFEST], overwrite) as staging:
+    with staged_output(Path(folder), CONTENTS, overwrite) as staging:
         write_lanes(staging / LANES, lanelets)
         graph = LaneStore(staging / LANES)
         manifest, keys = _survey(graph, look if isinstance(look, Look) else Look(seed=look))
         (staging / TILES).mkdir()
-        tiles, style = TileStore(staging / TILES), Style(manifest.look)
-        _lay_ground(graph, tiles, keys, style)
-        _dress(graph, tiles, style)
+        _Builder(graph, TileStore(staging / TILES), Style(manifest.look)).build(keys)
         (staging / MANIFEST).write_text(manifest.model_dump_json(indent=2))
     return World(folder)
 
@@ -63,24 +63,34 @@ def _survey(graph: LaneStore, look: Look) -> tuple[Manifest, list[Key]]:
     return Manifest(look=look, lanelets=count, lane_km=lane_m / 1000, tiles=len(keys), bounds=bounds), list(keys)
 
 
-def _lay_ground(graph: LaneStore, tiles: TileStore, keys: list[Key], style: Style) -> None:
-    terrain, cover = Terrain(graph, style), Cover(graph)
-    for key in keys:
-        triangles = terrain.triangles(key)
-        tiles.create(key, triangles["corners"][..., 2].mean())
-        tiles.add(triangles)
-    for lanelet in graph.lanelets():
-        borders = edges(lanelet, cover)
-        tiles.add(np.concatenate(list(surface(lanelet, borders, style))))
-        if strips := list(paint(lanelet, borders, graph, style)):
-            tiles.add(np.concatenate(strips))
+class _Builder:
+    def __init__(self, graph: LaneStore, tiles: TileStore, style: Style) -> None:
+        self._graph, self._tiles, self._style, self._cover = graph, tiles, style, Cover(graph)
+        self._edges = lru_cache(_CACHED_EDGES)(lambda id: edges(graph.lanelet(id), self._cover))
 
+    def build(self, keys: list[Key]) -> None:
+        """All the ground comes first, so that things can stand on it."""
+        terrain = Terrain(self._graph, self._style)
+        for key in keys:
+            triangles = terrain.triangles(key)
+            self._tiles.create(key, triangles["corners"][..., 2].mean())
+            self._tiles.add(triangles)
+        for lanelet in self._graph.lanelets():
+            self._pave(lanelet)
+        site = Site(self._tiles, self._cover)
+        for lanelet in self._graph.lanelets():
+            self._dress(lanelet, site)
 
-def _dress(graph: LaneStore, tiles: TileStore, style: Style) -> None:
-    site = Site(tiles, Cover(graph))
-    for lanelet in graph.lanelets():
-        add_controls(lanelet, graph, site, style)
+    def _pave(self, lanelet: Lanelet) -> None:
+        borders = self._edges(lanelet.id)
+        for batches in (surface(lanelet, borders, self._style), paint(lanelet, borders, self._graph, self._style)):
+            if filled := [batch for batch in batches if len(batch)]:
+                self._tiles.add(np.concatenate(filled, dtype=filled[0].dtype))
+
+    def _dress(self, lanelet: Lanelet, site: Site) -> None:
+        add_controls(lanelet, self._graph, site, self._style)
         if lanelet.kind == "road":
-            obstruct(lanelet, site, style)
-        for edge in edges(lanelet, site.cover) if lanelet.kind != "crossing" else ():
-            Roadside(edge, site, style).dress()
+            obstruct(lanelet, site, self._style)
+        for edge in self._edges(lanelet.id) if lanelet.kind != "crossing" else ():
+            if edge.most_room_m.any():
+                Roadside(edge, site, self._style).dress()

@@ -10,7 +10,7 @@ from lanestack_core import polyline
 from lanestack_core.arrays import Array
 from lanestack_core.lane_graph import Lanelet, Marking
 
-_PROBES_M = np.arange(0.25, 9, 0.25)
+_PROBES_M = np.concatenate([np.arange(0.25, 4, 0.25), np.arange(4, 9, 0.5)])
 _PROBES_A_STEP = 5
 
 
@@ -59,6 +59,9 @@ def left_normals(points: Array) -> Array:
 
 def _edge(lanelet: Lanelet, side: int, marking: Marking, points: Array, cover: Cover) -> Edge:
     outward = side * left_normals(points)
+    if (lanelet.left_neighbour if side > 0 else lanelet.right_neighbour) is not None:
+        no_room = np.zeros(len(points) - 1)
+        return Edge(lanelet, side, marking, points, outward, no_room, no_room, no_room == 0)
     rays = points[:, None, :2] + outward[:, None, :2] * _PROBES_M[:, None]
     shares = np.linspace(0.05, 0.95, _PROBES_A_STEP)[:, None, None]
     found = cover.at(rays[:-1, None] * (1 - shares) + rays[1:, None] * shares)  # step, share, probe

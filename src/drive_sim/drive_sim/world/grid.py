@@ -31,13 +31,15 @@ def by_tile(points: Array) -> Iterator[tuple[Key, Array | slice]]:
     """Each square that holds some of (N, 2 or 3) points, and which of them."""
     if not len(points):
         return
-    keys = np.floor(points[:, :2] / TILE_M)
-    if (keys == keys[0]).all():
-        yield (int(keys[0, 0]), int(keys[0, 1])), slice(None)
+    i, j = np.floor(points[:, 0] / TILE_M), np.floor(points[:, 1] / TILE_M)
+    packed = i * 2**26 + j
+    changes = np.flatnonzero(packed[1:] != packed[:-1]) + 1
+    if not len(changes):
+        yield (int(i[0]), int(j[0])), slice(None)
         return
-    packed = keys[:, 0] + 1j * keys[:, 1]
-    for key in np.unique(packed):
-        yield (int(key.real), int(key.imag)), np.flatnonzero(packed == key)
+    firsts = np.append(0, changes)
+    for first in firsts[np.unique(packed[firsts], return_index=True)[1]]:
+        yield (int(i[first]), int(j[first])), np.flatnonzero(packed == packed[first])
 
 
 def corner(key: Key) -> Array:

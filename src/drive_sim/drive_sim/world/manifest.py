@@ -9,6 +9,7 @@ from drive_sim.world.look import Look
 from lanestack_core.errors import InputError
 
 MANIFEST, LANES, TILES = "world.json", "lanes.sqlite", "tiles"
+CONTENTS = (LANES, TILES, MANIFEST)
 FORMAT_VERSION = 1
 
 

@@ -8,6 +8,7 @@ from lanestack_core import polyline
 from lanestack_core.arrays import Array
 
 _MAX_EDGE_M = 6.0
+_MAX_WIDTH_M = 12.0
 
 
 def triangles(corners: Array, road: Array, finish: Finish) -> Array:
@@ -20,12 +21,22 @@ def triangles(corners: Array, road: Array, finish: Finish) -> Array:
 
 def band(left: Array, right: Array, finish: Finish, chosen: Array | None = None) -> Array:
     """The ground between (N, 3) facing points, or the (N - 1,) chosen steps of it."""
-    along = polyline.stations((left + right)[:, :2] / 2)
-    half_width = np.linalg.norm(left - right, axis=1) / 2
-    points = np.vstack([np.column_stack([left, along, half_width]), np.column_stack([right, along, -half_width])])
+    if chosen is not None and not chosen.any():
+        return np.empty(0, WORLD_TRIANGLE)
+    points = np.empty((2, len(left), 5))
+    points[0, :, :3], points[1, :, :3] = left, right
+    points[..., 3] = polyline.stations((left + right)[:, :2] / 2)
+    points[..., 4] = np.linalg.norm(left - right, axis=1) * [[0.5], [-0.5]]
     steps, count = np.arange(len(left) - 1) if chosen is None else np.flatnonzero(chosen), len(left)
-    corners = points[(steps[:, None] + np.array([0, count, count + 1, 0, count + 1, 1])).reshape(-1, 3)]
+    corners = points.reshape(-1, 5)[(steps[:, None] + np.array([0, count, count + 1, 0, count + 1, 1])).reshape(-1, 3)]
     return triangles(corners[..., :3], corners[..., 3:], finish)
+
+
+def lengthwise_lines(left: Array, right: Array) -> list[Array]:
+    """The subdivided borders, with more lines between them if they are far apart."""
+    left, right = subdivided(left, right)
+    count = int(np.linalg.norm(left - right, axis=1).max() / _MAX_WIDTH_M) + 1
+    return [left, *(left + (right - left) * index / count for index in range(1, count)), right]
 
 
 def subdivided(left: Array, right: Array) -> tuple[Array, Array]:

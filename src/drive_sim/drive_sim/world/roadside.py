@@ -12,7 +12,7 @@ from drive_sim.world.barriers import add_barrier
 from drive_sim.world.edges import Edge
 from drive_sim.world.look import Style
 from drive_sim.world.site import Site, as_places
-from drive_sim.world.surface import FOOTWAY_M, shoulder_m
+from drive_sim.world.surface import FAST_MPS, FOOTWAY_M, shoulder_m
 from drive_sim.world.tile import Material
 from lanestack_core import polyline
 from lanestack_core.lane_graph import Lanelet
@@ -98,12 +98,13 @@ class Roadside:
 
     def _add_buildings(self) -> None:
         dice, style = self._dice, self._style
+        is_street = style.urban and self._edge.lanelet.speed_limit_mps < FAST_MPS
         station = -dice.uniform(0, 4)
         while station < self._stations[-1]:
             length_m, depth_m = dice.uniform(8, 22), dice.uniform(8, 15)
             middle = station + length_m / 2
             station += length_m + dice.uniform(0.8, 4)
-            set_back_m = dice.uniform(1.8, 5) if style.urban else dice.uniform(8, 30)
+            set_back_m = dice.uniform(1.8, 5) if is_street else dice.uniform(8, 30)
             place, heading = self._beyond(middle, self._brink_m + set_back_m + depth_m / 2)
             wanted = self._is_open(middle) and dice.chance(style.built_share)
             if wanted and self._site.claim(place, heading, length_m, depth_m + 2):

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from drive_sim.maps.section import KERB_M
 from drive_sim.world.edges import Edge, left_normals
 from drive_sim.world.look import Finish, Style
-from drive_sim.world.mesh import band, subdivided
+from drive_sim.world.mesh import band, lengthwise_lines
 from lanestack_core.arrays import Array
 from lanestack_core.lane_graph import Lanelet
 
@@ -24,10 +25,10 @@ _BANK_M, _BANK_SLOPE = 8.0, 0.25  # its foot is under the terrain
 
 def surface(lanelet: Lanelet, edges: list[Edge], style: Style) -> Iterator[Array]:
     """Batches of triangles."""
-    left, right = subdivided(lanelet.left, lanelet.right)
     finish = {"road": style.road, "cycle": style.cycle_lane, "pavement": style.pavement, "crossing": style.paving}
     sunk = (0, 0, {"road": 0, "cycle": _UNDER_M / 2}.get(lanelet.kind, _UNDER_M))
-    yield band(left - sunk, right - sunk, finish[lanelet.kind])
+    for left, right in pairwise(lengthwise_lines(lanelet.left - sunk, lanelet.right - sunk)):
+        yield band(left, right, finish[lanelet.kind])
     if lanelet.kind == "crossing":
         return
     for edge in edges:
@@ -37,8 +38,9 @@ def surface(lanelet: Lanelet, edges: list[Edge], style: Style) -> Iterator[Array
             yield from _kerbed(edge, style)
         else:
             yield from _unkerbed(edge, style)
+    left, right = lanelet.left, lanelet.right
     for links, end in ((lanelet.predecessors, (right[0], left[0])), (lanelet.successors, (left[-1], right[-1]))):
-        if not links and np.linalg.norm(end[0] - end[1]) > 0.1:
+        if not links and 0.1 < np.linalg.norm(end[0] - end[1]) < 2 * _BANK_M:
             brink = np.array(end) - (0, 0, KERB_M + 2 * _UNDER_M if lanelet.kind == "pavement" else 2 * _UNDER_M)
             yield band(brink + _BANK_M * (left_normals(brink) - (0, 0, _BANK_SLOPE)), brink, style.terrain)
 
@@ -81,7 +83,7 @@ def _beside_pavement(edge: Edge, style: Style) -> Iterator[Array]:
         yield _strip(edge, (0, -2 * KERB_M), (0, 0), style.kerb, own)
         yield _strip(edge, (-_KERB_WIDTH_M, 0), (0, 0), style.kerb, own)
         road_m = -KERB_M - 2 * _UNDER_M
-        gap_m = _at_points(np.minimum(edge.most_room_m + 0.4, 6), np.maximum)
+        gap_m = _at_points(np.nan_to_num(edge.most_room_m, posinf=0) + 0.4, np.maximum)
         yield _strip(edge, (0, road_m), (gap_m, road_m), style.shoulder, own)
     else:
         yield _bank(edge, 0.0, -2 * _UNDER_M, style, edge.least_room_m > 0)

@@ -4,9 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from drive_sim.world.grid import corner
+from drive_sim.world.grid import corner, keys_near
 from drive_sim.world.look import Style
-from drive_sim.world.mesh import subdivided, triangles
+from drive_sim.world.mesh import lengthwise_lines, triangles
 from drive_sim.world.tile import TILE_M, Key
 from lanestack_core.arrays import Array
 from lanestack_core.lane_graph import LaneGraph
@@ -15,7 +15,8 @@ MARGIN_M = 60.0  # there is terrain at least this far from every lanelet
 
 _CELLS = 8
 _INFLUENCE_M = 260.0  # more than from any corner of a tile to the lanelet that it was made for
-_LEVEL_M = 16.0  # more than a cell's diagonal, so that no triangle can rise through a road
+_PATCH_M = 4.0
+_LEVEL_M = 18.0  # more than the diagonals of a cell and a patch, so that no triangle rises through a road
 _DROP_M = 0.12
 _MAX_RISE = 0.3
 _WAVES = 5
@@ -29,7 +30,7 @@ _CORNERS = (_FIRSTS + np.array([[0, _CELLS + 1, _CELLS + 2], [0, _CELLS + 2, 1]]
 class Terrain:
     def __init__(self, graph: LaneGraph, style: Style) -> None:
         self._graph, self._style = graph, style
-        self._outline = lru_cache(1024)(self._read_outline)
+        self._road_points = lru_cache(1024)(self._find_road_points)
         dice = style.dice("hills")
         self._waves = np.array(
             [[dice.gauss(0, 0.025), dice.gauss(0, 0.025), dice.uniform(0, 7)] for _ in range(_WAVES)]
@@ -39,7 +40,8 @@ class Terrain:
         """A point's height depends on its place alone, so tiles meet."""
         points = corner(key) + _GRID
         x, y = corner(key) + TILE_M / 2
-        roads = np.vstack([self._outline(near.id) for near in self._graph.lanelets_near(x, y, _INFLUENCE_M + TILE_M)])
+        squares = keys_near(x, y, _INFLUENCE_M + TILE_M)
+        roads = np.vstack([self._road_points(square) for square in squares])
         distances = np.sqrt((points[:, :1] - roads[:, 0]) ** 2 + (points[:, 1:] - roads[:, 1]) ** 2)
         weights = np.square(np.square(np.maximum(1 - distances / _INFLUENCE_M, 0) / (distances + 2)))
         heights = weights @ roads[:, 2] / weights.sum(axis=1) - _DROP_M
@@ -49,6 +51,14 @@ class Terrain:
         corners = np.column_stack([points, np.minimum(heights, ceiling)])[_CORNERS]
         return triangles(corners, (corner(key) % 1024 + _GRID)[_CORNERS], self._style.terrain)
 
-    def _read_outline(self, id: int) -> Array:
-        lanelet = self._graph.lanelet(id)
-        return np.vstack(subdivided(lanelet.left, lanelet.right))
+    def _find_road_points(self, key: Key) -> Array:
+        """(N, 3): the lowest point of any lanelet in each patch of one square."""
+        x, y = corner(key) + TILE_M / 2
+        lanelets = self._graph.lanelets_near(x, y, TILE_M * 0.71)
+        lines = [line for lanelet in lanelets for line in lengthwise_lines(lanelet.left, lanelet.right)]
+        if not lines:
+            return np.empty((0, 3))
+        points = np.vstack(lines)
+        points = points[(points[:, :2] // TILE_M == key).all(axis=1)]
+        points = points[points[:, 2].argsort(kind="stable")]
+        return np.asarray(points[np.unique(points[:, :2] // _PATCH_M @ (TILE_M, 1), return_index=True)[1]])

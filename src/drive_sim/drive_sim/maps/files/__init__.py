@@ -1,0 +1,32 @@
+"""Lane graphs from map files."""
+
+from os import PathLike
+from xml.etree import ElementTree
+
+from drive_sim.maps.files.commonroad import read_commonroad
+from drive_sim.maps.files.elements import MapError
+from drive_sim.maps.files.lanelet2 import read_lanelet2
+from lanestack_core.errors import InputError
+from lanestack_core.lane_graph import Lanelet
+
+_READERS = {"osm": read_lanelet2, "commonRoad": read_commonroad}
+
+
+def load(path: str | PathLike[str]) -> list[Lanelet]:
+    """The lanelets of a Lanelet2 map or a CommonRoad scenario, by rising id. The content tells which it is."""
+    try:
+        root = ElementTree.parse(path).getroot()
+    except OSError as error:
+        raise InputError(path, error.strerror or str(error)) from error
+    except (ElementTree.ParseError, ValueError, LookupError) as error:
+        raise InputError(path, f"is not XML, as Lanelet2 and CommonRoad maps are: {error}") from error
+    if root.tag not in _READERS:
+        raise InputError(path, f"holds <{root.tag}>, not Lanelet2's <osm> or CommonRoad's <commonRoad>")
+    try:
+        lanelets = _READERS[root.tag](root)
+    except MapError as error:
+        raise InputError(path, str(error)) from error
+    if not any(lanelet.kind == "road" for lanelet in lanelets):
+        hint = ": Lanelet2 has relations of type=lanelet, which OpenStreetMap lacks" if root.tag == "osm" else ""
+        raise InputError(path, f"holds no lanelet for cars{hint}")
+    return sorted(lanelets, key=lambda lanelet: lanelet.id)
