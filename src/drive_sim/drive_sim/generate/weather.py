@@ -9,7 +9,7 @@ from drive_sim.records import Record, append, fill
 from drive_sim.shading.basics import FAR
 from drive_sim.textures import Textures
 
-_SODIUM, _LED = (0.1, 0.55, 1.0), (0.9, 1.0, 0.95)
+SODIUM, LED = (0.1, 0.55, 1.0), (0.9, 1.0, 0.95)
 
 
 def clear_day(scene: Record) -> None:
@@ -67,7 +67,7 @@ def _sunshine(scene: Record, dice: Dice, layout: Layout) -> None:
 
 def _night(scene: Record, dice: Dice, layout: Layout) -> None:
     lit = dice.chance(0.85 if layout.kind == "city" else 0.35)
-    lamp = dice.tint(dice.choice((_SODIUM, _LED)), 0.12)
+    lamp = dice.tint(dice.choice((SODIUM, LED)), 0.12)
     dusk = dice.log_uniform(0.004, 0.06)
     fill(
         scene.light,
