@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from lanestack_cli.commands import bench, demo, detect, doctor, evaluate, model, run, train
+from lanestack_cli.commands import bench, demo, detect, doctor, evaluate, model, run, train, world
 from lanestack_cli.console import say
 from lanestack_core.errors import InputError
 
@@ -22,6 +22,7 @@ app.add_typer(model.app, name="model")
 app.add_typer(train.app, name="train")
 app.add_typer(evaluate.app, name="eval")
 app.add_typer(bench.app, name="bench")
+app.add_typer(world.app, name="world")
 
 
 def main() -> None:
