@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from drive_sim.maps.network import WALKING_MPS, End, Network
-from drive_sim.maps.spine import Pose, straight
+from drive_sim.maps.spine import straight
 from lanestack_core.arrays import Array
 
 CROSSING_APRON_M = 5.5  # the straight road that a crossing takes, after the stop line
 
 _CROSSING_WIDTH_M = 3.5
-_POINTS = 21
+_MIN_APRON_M = 0.5
+_POINTS = 17
 _TURNING_MPS2 = 2.5
 
 
@@ -50,21 +51,22 @@ def headings_between(source: End, target: End) -> tuple[float, float]:
 
 
 def _curve(start: Array, end: Array, headings: tuple[float, float], apron_m: float) -> Array:
-    """(N, 3) points of a cubic Bézier curve, which is all but a circle's arc where one fits."""
-    first = Pose(complex(*start[:2]), heading=headings[0]).ahead(apron_m).place
-    last = Pose(complex(*end[:2]), heading=headings[1]).ahead(-apron_m).place
+    """(N, 3) points: a straight, a cubic Bézier curve that in a turn is all but a circle's arc, and a straight."""
     out, onward = (cmath.rect(1, heading) for heading in headings)
+    apron_m = max(apron_m, _MIN_APRON_M)
+    first, last = complex(*start[:2]) + apron_m * out, complex(*end[:2]) - apron_m * onward
     angle, chord = cmath.phase(onward / out), last - first
-    handles = (abs(chord) / 3,) * 2
+    handle_m = abs(chord) / 3
     if abs(angle) > 0.5:
-        to_apex = (-(chord / onward).imag / math.sin(angle), (chord / out).imag / math.sin(angle))
-        share = 4 / 3 * math.tan(angle / 4) / math.tan(angle / 2)
-        handles = (share * to_apex[0], share * to_apex[1])
+        before_apex_m, after_apex_m = -(chord / onward).imag / math.sin(angle), (chord / out).imag / math.sin(angle)
+        tangent_m = min(before_apex_m, after_apex_m)
+        first, last = first + (before_apex_m - tangent_m) * out, last - (after_apex_m - tangent_m) * onward
+        handle_m = tangent_m * 4 / 3 * math.tan(angle / 4) / math.tan(angle / 2)
     t = np.linspace(0, 1, _POINTS)
-    places = (1 - t) ** 2 * ((1 - t) * first + 3 * t * (first + handles[0] * out))
-    places += t**2 * (t * last + 3 * (1 - t) * (last - handles[1] * onward))
+    places = (1 - t) ** 2 * ((1 - t) * first + 3 * t * (first + handle_m * out))
+    places += t**2 * (t * last + 3 * (1 - t) * (last - handle_m * onward))
     points = np.column_stack([places.real, places.imag, start[2] + t * (end[2] - start[2])])
-    return np.vstack([start, points, end] if apron_m else [start, points[1:-1], end])
+    return np.vstack([start, points, end])
 
 
 def _turning_speed_mps(centre: Array) -> float:
