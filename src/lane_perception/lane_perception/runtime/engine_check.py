@@ -25,11 +25,11 @@ def check_engine(infer: Callable[[Array], Array], model: Path, batch: int, preci
     network, card = load_model(model)
     count = -(-_PICTURES // batch) * batch
     images = np.stack([draw_road(seed, card.horizon_row) for seed in range(count)])
-    with torch.no_grad():
-        expected = np.concatenate([network(torch.from_numpy(image[None])).numpy() for image in images])
     found = np.concatenate([infer(images[first : first + batch]) for first in range(0, count, batch)])
     if not np.isfinite(found).all():
         raise EngineRefusedError(f"the {precision} engine gives NaN or infinity")
+    with torch.no_grad():
+        expected = np.concatenate([network(torch.from_numpy(image[None])).numpy() for image in images])
     (moved_px, changed), (most_px, most_change) = differences(found, expected), _LIMITS[precision]
     if moved_px > most_px or changed > most_change:
         raise EngineRefusedError(

@@ -23,7 +23,7 @@ class _Logger(trt.ILogger):  # type: ignore[misc]
     def log(self, severity: trt.ILogger.Severity, message: str) -> None:
         _log.debug("TensorRT: %s", message)
         if severity in (trt.ILogger.Severity.ERROR, trt.ILogger.Severity.INTERNAL_ERROR):
-            self.errors.append(" ".join(message.split()))
+            self.errors.append(message)
 
 
 _LOGGER = _Logger()  # TensorRT keeps the first one that it is given, for the life of the process
@@ -32,7 +32,8 @@ _LOGGER = _Logger()  # TensorRT keeps the first one that it is given, for the li
 def _require(done: object, what: str) -> None:
     errors, _LOGGER.errors = _LOGGER.errors, []
     if done is None or done is False:
-        raise EngineRefusedError(": ".join([f"TensorRT {trt.__version__} cannot {what}", *errors[:1]]))
+        reason = ": ".join([f"TensorRT {trt.__version__} cannot {what}", *errors[:1]])
+        raise EngineRefusedError(" ".join(reason.split()))
 
 
 def _shape(batch: int) -> tuple[int, ...]:
@@ -77,7 +78,9 @@ class TensorRtBuilder:
         builder = trt.Builder(_LOGGER)
         network = builder.create_network(1 << int(trt.NetworkDefinitionCreationFlag.STRONGLY_TYPED))
         parser = trt.OnnxParser(network, _LOGGER)  # it owns the weights, so it must outlive the build
-        _require(parser.parse(graph), "read the ONNX graph")
+        parsed = parser.parse(graph)
+        _LOGGER.errors += [parser.get_error(number).desc() for number in range(parser.num_errors)]
+        _require(parsed, "read the ONNX graph")
         config, profile = builder.create_builder_config(), builder.create_optimization_profile()
         config.clear_flag(trt.BuilderFlag.TF32)  # which would give lane geometry the 10 bits of float16
         profile.set_shape("images", _shape(batch), _shape(batch), _shape(batch))

@@ -15,7 +15,7 @@ from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
 
 # Six vectors of sums fill 24 of the 32 registers of AVX-512 or NEON, and 12 of the 16 of AVX2.
-WIDTH = 64 if "+avx512f" in get_host_cpu_features() else 16
+WIDTH = 64 if "+avx512f" in (numba.config.CPU_FEATURES or get_host_cpu_features()) else 16
 LINE = 16  # floats in a cache line
 
 Vector: TypeAlias = Any
