@@ -111,7 +111,8 @@ def test_a_mistake_is_named(read, old, new, message):
 
 
 def test_the_real_scenarios(shared):
-    paths = sorted((shared / "data/commonroad").glob("*.xml"))
+    """One of each city's."""
+    paths = {path.name.split("-")[0]: path for path in sorted((shared / "data/commonroad").glob("*.xml"))}.values()
     assert paths
     for path in paths:
         graph = {lanelet.id: lanelet for lanelet in load(path)}

@@ -83,6 +83,11 @@ def test_degrees_become_metres_east_and_north(read, west):
     np.testing.assert_allclose(graph[3].left[-1] - graph[4].left[0], [12, 37, 0], atol=0.002)
 
 
+def test_a_missing_or_stray_height_makes_no_spike_in_the_road(read):
+    assert read(osm().replace("<tag k='ele' v='0.4'/>", "", 1))[3].left[-1, 2] == 0.4
+    assert not read(osm().replace("k='ele'", "k='note'", len(NODES) - 1))[4].centre[:, 2].any()
+
+
 def test_a_two_way_lanelet_becomes_two(read):
     graph = read(osm({1: {"one_way": "no"}, 3: {"one_way": "false"}}))
     back_1, back_3 = (graph[id] for id in graph.keys() - BOUNDS.keys())

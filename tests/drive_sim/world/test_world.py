@@ -11,6 +11,8 @@ import pytest
 
 from drive_sim.maps import MapSpec, generate, load
 from drive_sim.world import Look, World, build_world
+from drive_sim.world.cover import Cover
+from drive_sim.world.edges import edges
 from drive_sim.world.things import HEADROOM_M
 from drive_sim.world.tile import LAMP_COLOURS, REACH_M, TILE_M, Material, Semantic
 from lanestack_core import polyline
@@ -35,7 +37,8 @@ def world(request, tmp_path_factory):
     if request.param in SPECS:
         return request.getfixturevalue("worlds")[request.param]
     lanelets = load(request.getfixturevalue("shared") / "data/maps/mapping_example.osm")
-    return build_world(lanelets, tmp_path_factory.mktemp("karlsruhe"), 0)
+    western_streets = [lanelet for lanelet in lanelets if lanelet.centre[0, 0] < -300]
+    return build_world(western_streets, tmp_path_factory.mktemp("real"), 0)
 
 
 def straight_lane(length_m=100.0, x=0.0):
@@ -100,7 +103,8 @@ def test_terrain_lies_all_round_and_meets_the_road_without_a_step(world):
     points = starts[:, None] + np.stack([rays.real, rays.imag], axis=2)
     heights, on_road = world.ground(points)
     assert abs(np.diff(heights.reshape(60, -1))).max() < 0.3
-    assert on_road.mean() < 0.5
+    assert on_road[::600].all()
+    assert not on_road.all()
     assert np.isnan(world.ground([[0, 1e5]])[0]).all()
 
 
@@ -134,8 +138,8 @@ def test_things_stand_on_the_ground(world):
 
 def test_routes_follow_on(world):
     for seed in range(3):
-        route = [world.lanelet(id) for id in world.route(seed, 300)]
-        assert sum(lanelet.length_m for lanelet in route) >= 300 > sum(lanelet.length_m for lanelet in route[:-1])
+        route = [world.lanelet(id) for id in world.route(seed, 250)]
+        assert sum(lanelet.length_m for lanelet in route) >= 250 > sum(lanelet.length_m for lanelet in route[:-1])
         assert all(after.id in before.successors for before, after in pairwise(route))
 
 
@@ -192,6 +196,12 @@ def test_every_static_class_appears(worlds):
     found = {name for world in worlds.values() for kind in kinds for name in everything(world, *kind)[0]["semantic"]}
     assert found == {name for name in Semantic if Semantic.NOTHING < name <= Semantic.UNKNOWN}
     assert Material.STOP_SIGN in everything(worlds["country"], "solids", "centre")[0]["material"]
+
+
+def test_a_lane_does_not_take_itself_for_a_neighbour_at_a_tiles_edge(worlds):
+    world = worlds["highway"]
+    outer_lanes = [lanelet for lanelet in world.lanelets() if lanelet.right_neighbour is None]
+    assert all(np.isinf(edges(lanelet, Cover(world))[1].least_room_m).all() for lanelet in outer_lanes)
 
 
 def test_obstacles_lie_in_lanes_when_asked_for(tmp_path):

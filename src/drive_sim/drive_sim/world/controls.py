@@ -39,6 +39,7 @@ def add_controls(lanelet: Lanelet, graph: LaneGraph, site: Site, style: Style) -
         corner += _SIGNAL_AHEAD_M * onward
         _add_signals(lanes, corner, _beside(corner, onward, site), facing, site, style)
     elif (place := _beside(corner - onward, onward, site)) is not None:
+        site.claim(place, facing, 0.6, 0.6)  # keeps parked cars off it, unless it is on a pavement anyway
         site.stand(things.sign(*_SIGNS[lanelet.control]), place, facing)
 
 

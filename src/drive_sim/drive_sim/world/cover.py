@@ -13,7 +13,8 @@ from lanestack_core.lane_graph import LaneGraph
 FREE, THING, PAVEMENT, LANE = range(4)
 
 _PIXEL_M = 0.125
-_PIXELS = round(TILE_M / _PIXEL_M)
+_RIM = 4  # pixels beyond the tile, since OpenCV smears a clipped polygon along the picture's edge
+_PIXELS = round(TILE_M / _PIXEL_M) + 2 * _RIM
 _SUBPIXEL_BITS = 4
 _CACHED_PICTURES = 128
 
@@ -28,7 +29,7 @@ class Cover:
         flat = points.reshape(-1, 2)
         found = np.empty(len(flat), np.uint8)
         for key, chosen in by_tile(flat):
-            pixels = np.minimum((flat[chosen] - corner(key)) / _PIXEL_M, _PIXELS - 1).astype(int)
+            pixels = ((flat[chosen] - corner(key)) / _PIXEL_M + _RIM).astype(int)
             found[chosen] = self._picture(key)[pixels[:, 1], pixels[:, 0]]
         return found.reshape(points.shape[:-1])
 
@@ -48,5 +49,5 @@ class Cover:
 
 
 def _fill(picture: Array, key: Key, outline: Array, value: int) -> None:
-    pixels = ((outline - corner(key)) / _PIXEL_M - 0.5) * 2**_SUBPIXEL_BITS
+    pixels = ((outline - corner(key)) / _PIXEL_M + _RIM - 0.5) * 2**_SUBPIXEL_BITS
     cv2.fillPoly(picture, [np.rint(pixels).astype(np.int32)], [value], shift=_SUBPIXEL_BITS)

@@ -10,7 +10,9 @@ from lanestack_core import polyline
 from lanestack_core.arrays import Array
 from lanestack_core.lane_graph import Lanelet, Marking
 
-_PROBES_M = np.concatenate([np.arange(0.25, 4, 0.25), np.arange(4, 9, 0.5)])
+# The first is beyond the ragged edge that the lanelet itself has in the cover's picture.
+_PROBES_M = 0.375 + np.concatenate([np.arange(0, 4, 0.25), np.arange(4, 9, 0.5)])
+_MAX_END_TURN = 0.05
 _PROBES_A_STEP = 5
 
 
@@ -52,8 +54,12 @@ def distinct(points: Array) -> Array:
 def left_normals(points: Array) -> Array:
     """(N, 3) level unit vectors, however unevenly the (N, 3) points are spaced."""
     chords = np.diff(points[:, 0] + 1j * points[:, 1])
-    chords /= np.abs(chords)
-    normals = 1j * np.exp(1j * np.angle(np.concatenate([chords[:1], chords]) + np.concatenate([chords, chords[-1:]])))
+    headings, lengths = np.unwrap(np.angle(chords)), np.abs(chords)
+    before = np.diff(headings) * lengths[:-1] / (lengths[:-1] + lengths[1:])
+    after = np.diff(headings) - before
+    # The ends go on turning, so that the shoulders of one lanelet meet those of the next in a bend.
+    first, last = np.clip([before[:1].sum(), after[-1:].sum()], -_MAX_END_TURN, _MAX_END_TURN)
+    normals = 1j * np.exp(1j * np.r_[headings[0] - first, (headings[:-1] + headings[1:]) / 2, headings[-1] + last])
     return np.column_stack([normals.real, normals.imag, np.zeros(len(points))])
 
 

@@ -9,6 +9,7 @@ from drive_sim.world.grid import corner
 from drive_sim.world.site import as_places, as_points
 from drive_sim.world.tile import REACH_M, TILE_M, Semantic, Shape, Tile
 from drive_sim.world.world import World
+from lanestack_core import drawing
 from lanestack_core.arrays import Array
 
 Bounds = tuple[float, float, float, float]  # the least x and y, and then the greatest
@@ -16,6 +17,8 @@ Bounds = tuple[float, float, float, float]  # the least x and y, and then the gr
 _BACKGROUND = 235
 _SUBPIXEL_BITS = 4
 _OVERSAMPLING = 2
+_DETAIL_PIXELS_A_METRE = 0.3  # below this, only the roads are drawn, as lines
+_ROAD_MAP_COLOUR = (60, 60, 60)
 _PAINT_PIXELS_A_METRE = 1.0  # below this, paint is too thin to see
 _LAYERS = (Semantic.TERRAIN, Semantic.SHOULDER, Semantic.MEDIAN, Semantic.PAVEMENT, Semantic.KERB, Semantic.ROAD)
 _CIRCLE = 0.5 * np.exp(2j * np.pi * np.arange(12) / 12)
@@ -29,6 +32,10 @@ def plan_view(world: World, bounds: Bounds, longest_side: int) -> Array:
     picture = np.full(
         (max(round((north - south) * scale), 1), max(round((east - west) * scale), 1), 3), _BACKGROUND, np.uint8
     )
+    if scale < _DETAIL_PIXELS_A_METRE:
+        for lanelet in world.lanelets():
+            drawing.stroke(picture, (lanelet.centre[:, :2] - (west, north)) * (scale, -scale), _ROAD_MAP_COLOUR)
+        return picture
     for key in world.tile_keys():
         x, y = corner(key)
         columns = np.rint((np.array([x, x + TILE_M]) - west) * scale).astype(int).clip(0, picture.shape[1])

@@ -18,7 +18,7 @@ from lanestack_core import polyline
 from lanestack_core.lane_graph import Lanelet
 
 _WOODS_M = 50.0  # how far back trees stand
-_PARKING_ROOM_M = (2.0, 3.5)
+_PARKING_ROOM_M = (1.75, 3.5)
 _CLEAR_START_M = 30.0  # no obstacle lies in a lane this near to the origin, where a drive begins
 _SIGN_COLOURS = ((0.5, 0.15, 0.02), (0.08, 0.25, 0.02), (0.7, 0.7, 0.7), (0.03, 0.5, 0.7))
 
@@ -43,7 +43,8 @@ class Roadside:
         if np.isinf(edge.least_room_m).any():
             self._add_poles()
             self._add_oddments()
-            if edge.lanelet.turn == "none":  # or one would stand on a roundabout's island
+            if edge.lanelet.turn == "none":  # or they would stand on a roundabout's island
+                self._park_off_the_road()
                 self._add_buildings()
             self._add_trees()
 
@@ -92,6 +93,9 @@ class Roadside:
             place, heading = self._beyond(station, width_m / 2 + dice.uniform(0.6, 5))
             if site.claim(place, heading, width_m + 0.6, width_m + 0.6):
                 site.stand(things.odd_obstacle(dice, width_m), place, heading)
+
+    def _park_off_the_road(self) -> None:
+        dice = self._dice
         for station in self._at_random(self._style.parked_share / (60 if self._style.urban else 400)):
             place, heading = self._beyond(station, self._brink_m + dice.uniform(4, 9))
             self._park(place, heading + dice.choice((0, math.pi / 2, math.pi)))

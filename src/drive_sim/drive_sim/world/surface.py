@@ -16,6 +16,7 @@ from lanestack_core.lane_graph import Lanelet
 FAST_MPS = 24.0  # roads with this limit or more have hard shoulders and barriers
 
 _UNDER_M = 0.01  # what may overlap a lane lies this much lower, so that the lane is seen
+_OVERLAP_M = 0.6  # more than the error in an edge's room
 _KERB_WIDTH_M = 0.16
 FOOTWAY_M = 2.2
 _PAVED_GAP_M = 2.0
@@ -55,7 +56,7 @@ def _unkerbed(edge: Edge, style: Style) -> Iterator[Array]:
     paved_gap_m = np.where(edge.faces_lane, np.inf if in_junction else _PAVED_GAP_M, _PARKING_GAP_M)
     paved = edge.most_room_m < paved_gap_m
     # Even where two lanes touch, a little paving under the joint hides any crack in the map.
-    width_m = _at_points(np.where(paved, edge.most_room_m + 0.4, shoulder_m(edge, style)), np.maximum)
+    width_m = _at_points(np.where(paved, edge.most_room_m + _OVERLAP_M, shoulder_m(edge, style)), np.maximum)
     is_joint = edge.lanelet.right_neighbour is not None and edge.side < 0
     finish = style.paving if in_junction else style.shoulder
     yield _strip(edge, (0, -_UNDER_M), (width_m, -_UNDER_M), finish, ~(paved & is_joint))
@@ -66,12 +67,12 @@ def _kerbed(edge: Edge, style: Style) -> Iterator[Array]:
     built = (edge.least_room_m > 0) | ~edge.faces_lane
     is_median = edge.faces_lane | (edge.side > 0 and edge.lanelet.turn != "none")
     room_m = _at_points(edge.least_room_m, np.minimum)
-    reach_m = _at_points(np.where(edge.faces_lane, edge.least_room_m / 2 + 0.15, FOOTWAY_M), np.minimum)
+    reach_m = _at_points(np.where(edge.faces_lane, (edge.least_room_m + _OVERLAP_M) / 2, FOOTWAY_M), np.minimum)
     width_m = np.maximum(np.minimum(reach_m, room_m), _KERB_WIDTH_M)
     top_m, behind = KERB_M - 2 * _UNDER_M, built & (edge.most_room_m > 0)
     yield _strip(edge, (0, -KERB_M), (0, KERB_M), style.kerb, built)
     yield _strip(edge, (0, KERB_M), (_KERB_WIDTH_M, KERB_M), style.kerb, built)
-    yield _strip(edge, (0, -_UNDER_M), (0.6, -_UNDER_M), style.paving, ~built)
+    yield _strip(edge, (0, -_UNDER_M), (_OVERLAP_M, -_UNDER_M), style.paving, ~built)
     for finish, chosen in ((style.median, is_median), (style.pavement, ~is_median)):
         yield _strip(edge, (_KERB_WIDTH_M, top_m), (width_m, top_m), finish, behind & chosen)
     yield _bank(edge, width_m, top_m, style, behind & np.isinf(edge.most_room_m))
@@ -83,7 +84,7 @@ def _beside_pavement(edge: Edge, style: Style) -> Iterator[Array]:
         yield _strip(edge, (0, -2 * KERB_M), (0, 0), style.kerb, own)
         yield _strip(edge, (-_KERB_WIDTH_M, 0), (0, 0), style.kerb, own)
         road_m = -KERB_M - 2 * _UNDER_M
-        gap_m = _at_points(np.nan_to_num(edge.most_room_m, posinf=0) + 0.4, np.maximum)
+        gap_m = _at_points(np.nan_to_num(edge.most_room_m, posinf=0) + _OVERLAP_M, np.maximum)
         yield _strip(edge, (0, road_m), (gap_m, road_m), style.shoulder, own)
     else:
         yield _bank(edge, 0.0, -2 * _UNDER_M, style, edge.least_room_m > 0)

@@ -1,6 +1,7 @@
 """`lanestack world`: the simulator's worlds."""
 
 import math
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Build worlds for the simulator, and draw them.", no_args_is_help=True)
 
 Model = TypeVar("Model", bound=BaseModel)
+FolderArgument = Annotated[Path, typer.Argument(metavar="DIR", help="The world's folder.")]
 
 _PICTURE = "plan.png"
 _PIXELS = 2000
@@ -57,6 +59,7 @@ def build(
     given = {name: value for name, value in flags.items() if value is not None}
     dressing = {"seed": seed if look is None else look, "setting": setting}
     chosen_look = _from_flags(Look, dressing | {"obstacles_in_lanes_per_km": obstacles_in_lanes_per_km})
+    start_s = time.perf_counter()
     if source and source.suffix.lower() not in (".yaml", ".yml"):
         if given:
             raise InputError(_flag(next(iter(given))), f"is for generated roads, and {source} is a map")
@@ -64,14 +67,18 @@ def build(
     else:
         in_file = load_yaml_model(source, MapSpec).model_dump() if source else {}
         world = build_world(generate(_from_flags(MapSpec, in_file | given), seed), out, chosen_look, overwrite)
+    build_s = time.perf_counter() - start_s
     _save_picture(world, out / _PICTURE, None, _PIXELS)
-    summary = world.manifest.model_dump(include={"lanelets", "lane_km", "tiles", "bounds"})
-    print_result({"folder": str(out), "picture": str(out / _PICTURE)} | summary, as_json)
+    manifest = world.manifest
+    summary = {"lanelets": manifest.lanelets, "lane_km": round(manifest.lane_km, 2), "tiles": manifest.tiles}
+    summary |= {"build_s": round(build_s, 2)}
+    bounds = [round(value) for value in manifest.bounds]
+    print_result({"folder": str(out), "picture": str(out / _PICTURE), "bounds": bounds} | summary, as_json)
 
 
 @app.command()
 def draw(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The world's folder.")],
+    folder: FolderArgument,
     out: Annotated[Path, typer.Option(metavar="FILE.png", help="The picture to write.")],
     around: Annotated[
         tuple[float, float, float] | None, typer.Option(metavar="X Y RADIUS", help="Only this part, in metres.")
@@ -89,6 +96,14 @@ def draw(
     check_output_file(out, overwrite)
     _save_picture(World(folder), out, around, pixels)
     say(f"Wrote {out}")
+
+
+@app.command()
+def bench(folder: FolderArgument, as_json: JsonOption = False) -> None:
+    """Measure the memory and the time that a drive along a world's longest route takes."""
+    from drive_sim.world.benchmark import follow_route
+
+    print_result(follow_route(folder), as_json)
 
 
 def _from_flags(model: type[Model], values: dict[str, Any]) -> Model:

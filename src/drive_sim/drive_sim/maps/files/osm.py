@@ -3,6 +3,7 @@
 from xml.etree.ElementTree import Element
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from drive_sim.maps.files.elements import MapError, by_id, number, referred
 from lanestack_core.arrays import Array
@@ -43,7 +44,7 @@ class Osm:
 
 def _positions(nodes: list[Element]) -> Array:
     tagged = [(node, tags(node)) for node in nodes]
-    heights = [number(node, "ele", own.get("ele", "0"), -1e4, 1e4) for node, own in tagged]
+    heights = np.array([number(node, "ele", own["ele"], -1e4, 1e4) if "ele" in own else np.nan for node, own in tagged])
     local = ["local_x" in own for _, own in tagged]
     if all(local) or (any(local) and not all(node.get("lat") for node in nodes)):
         level = np.array([[number(node, key, own.get(key)) for key in ("local_x", "local_y")] for node, own in tagged])
@@ -51,7 +52,17 @@ def _positions(nodes: list[Element]) -> Array:
         limits = (("lat", 90), ("lon", 360))
         degrees = [[number(node, key, node.get(key), -most, most) for key, most in limits] for node in nodes]
         level = _east_and_north(np.radians(degrees))
-    return np.column_stack([level.reshape(-1, 2), heights])
+    level = level.reshape(-1, 2)
+    return np.column_stack([level, _filled(heights, level)])
+
+
+def _filled(heights: Array, level: Array) -> Array:
+    """A node with no height takes its nearest neighbour's. A map is flat if most have none, as the rest are strays."""
+    known = np.isfinite(heights)
+    if 2 * known.sum() <= len(known):
+        return np.zeros(len(known))
+    heights[~known] = heights[known][KDTree(level[known]).query(level[~known])[1]]
+    return heights
 
 
 def _east_and_north(radians: Array) -> Array:
