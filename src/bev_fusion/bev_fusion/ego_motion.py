@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from bev_fusion.odometry_buffer import OdometryBuffer, driven_on
 from lanestack_core.odometry import Odometry
+from lanestack_core.odometry_buffer import OdometryBuffer, driven_on
 from lanestack_core.pose import Pose
 from lanestack_core.scene import OdometryState
 

@@ -2,11 +2,11 @@
 
 from bev_fusion.drivable import drivable_grid
 from bev_fusion.ego_motion import EgoMotion
-from bev_fusion.odometry_buffer import OdometryBuffer
 from bev_fusion.settings import FusionSettings
 from bev_fusion.tracker import LineTracker
 from lanestack_core.lanes import LaneSet
 from lanestack_core.odometry import Odometry
+from lanestack_core.odometry_buffer import OdometryBuffer
 from lanestack_core.scene import Scene
 
 __all__ = ["FusionSettings", "FusionStage"]
