@@ -1,0 +1,1 @@
+"""The closed loop: a car that obeys commands, its sensors, and the referee of its drive."""

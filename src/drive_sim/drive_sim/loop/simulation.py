@@ -1,0 +1,108 @@
+"""One episode: a world, its traffic and our car, advanced in lockstep with whatever drives it."""
+
+import math
+from typing import Protocol
+
+import numpy as np
+
+from drive_sim.drawn import draw
+from drive_sim.loop.car import Car
+from drive_sim.loop.motion_sensors import MotionSensors
+from drive_sim.loop.obstacles import Obstacles, obstacles_near
+from drive_sim.loop.referee import Referee, Verdict
+from drive_sim.loop.route import Route
+from drive_sim.loop.true_scene import RANGE_M, true_scene
+from drive_sim.scenarios.scenario import START_M, Scenario
+from drive_sim.traffic import Traffic
+from drive_sim.world import World
+from lanestack_core.command import DriveCommand
+from lanestack_core.errors import InputError
+from lanestack_core.imu import Imu
+from lanestack_core.odometry import Odometry
+from lanestack_core.scene import Scene
+from lanestack_core.vehicle import Vehicle
+
+_LEAST_TICK_RATE_HZ = 50.0
+_END_MARGIN_M, _SHORTEST_DRIVE_M = 10.0, 5.0
+_TIME_TO_START_S, _SLOWEST_MEAN_MPS = 15.0, 5.0
+_START_CORNERING_MPS2, _START_BRAKING_MPS2 = 2.0, 1.5
+_FIRST_BENDS_M = np.arange(0.0, 50.0, 2.0)
+
+
+class Driver(Protocol):
+    """The stack, in one process or behind topics, or any other policy."""
+
+    def command(self, odometry: Odometry, imu: Imu) -> DriveCommand:
+        """Called at every tick."""
+
+    def look(self) -> bool:
+        """Called at the cameras' rate, after the command, to take frames or a true scene. False ends the drive."""
+
+
+class Simulation:
+    """`stamp_ns` and `time_s` run from 0. A frame comes every whole number of ticks, which come at 50 Hz or more."""
+
+    def __init__(self, scenario: Scenario, seed: int, vehicle: Vehicle, world: World) -> None:
+        self.scenario, self.seed, self.world = scenario, seed, world
+        self.route = Route(world, world.route(seed, scenario.route_m))
+        distance_m = min(scenario.goal.distance_m, self.route.length_m - START_M - _END_MARGIN_M)
+        if distance_m < _SHORTEST_DRIVE_M:
+            raise InputError(scenario.map_file, f"its longest route, of {self.route.length_m:.0f} m, is too short")
+        time_limit_s = scenario.goal.time_limit_s or _TIME_TO_START_S + distance_m / _SLOWEST_MEAN_MPS
+        self.car = self._place_car(vehicle)
+        self.traffic = Traffic(
+            world,
+            scenario.traffic,
+            seed,
+            self.car.actor,
+            self.route.ids,
+            lambda *circle: obstacles_near(world, *circle),
+        )
+        self._referee = Referee(world, self.route, self.car, START_M, START_M + distance_m, time_limit_s)
+        self._sensors = MotionSensors(scenario.noise, seed)
+        self._obstacles = Obstacles(world, RANGE_M, with_scenery=False)
+        self._ticks_a_frame = math.ceil(_LEAST_TICK_RATE_HZ / scenario.cameras.rate_hz)
+        self._tick_s = 1 / (scenario.cameras.rate_hz * self._ticks_a_frame)
+        self._ticks = 0
+        self._odometry, self._imu = self._sensors.read(0, self.car)
+
+    @property
+    def time_s(self) -> float:
+        return self._ticks * self._tick_s
+
+    @property
+    def stamp_ns(self) -> int:
+        return round(self.time_s * 1e9)
+
+    def true_scene(self) -> Scene:
+        others = [*self.traffic.actors, *self._obstacles.around(self.car.x, self.car.y)]
+        return true_scene(self.route, self._referee.station_m, self.car, self._odometry, others)
+
+    def run(self, driver: Driver) -> Verdict:
+        """The car is handed over after the first frame, since nothing can be planned before it."""
+        goes_on = True
+        while goes_on and not self._referee.ended:
+            command = driver.command(self._odometry, self._imu)
+            if self._ticks % self._ticks_a_frame == 0:
+                goes_on = driver.look()
+            self._step(command if self._ticks else None)
+        return self._referee.verdict()
+
+    def _step(self, command: DriveCommand | None) -> None:
+        self.traffic.step(self.time_s, self._tick_s, self.car.actor)
+        self.car.step(command, self._tick_s)
+        self._ticks += 1
+        self._odometry, self._imu = self._sensors.read(self.stamp_ns, self.car)
+        self._referee.watch(self.time_s, self.traffic.actors)
+
+    def _place_car(self, vehicle: Vehicle) -> Car:
+        start, route, rng = self.scenario.start, self.route, np.random.default_rng([self.seed, 2])
+        middle, heading, curvature = route.course_at(START_M)
+        position = middle + 1j * draw(start.offset_m, rng) * np.exp(1j * heading)
+        place = position.real, position.imag, heading + math.radians(draw(start.heading_deg, rng))
+        ahead_m = _FIRST_BENDS_M[route.length_m > START_M + _FIRST_BENDS_M + _END_MARGIN_M]
+        bends = np.abs([route.course_at(START_M + each)[2] for each in ahead_m]).clip(1e-6)
+        cornering_mps = math.sqrt((_START_CORNERING_MPS2 / bends + 2 * _START_BRAKING_MPS2 * ahead_m).min())
+        limit_mps = self.world.lanelet(route.ids[route.index_at(START_M)]).speed_limit_mps
+        speed_mps = min(draw(start.speed_mps, rng), limit_mps, cornering_mps, vehicle.max_speed_mps)
+        return Car(vehicle, self.scenario.dynamics, self.world.ground, self.seed, place, speed_mps, curvature)

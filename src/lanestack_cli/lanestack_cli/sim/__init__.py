@@ -1,0 +1,1 @@
+"""The stack in the closed loop, without ROS: one episode, many at once, and their report."""
