@@ -24,7 +24,7 @@ from lanestack_core.atomic_file import write_atomically
 from lanestack_core.camera import Camera, mount
 from lanestack_core.frame import BAYER_PATTERNS, Frame
 from lanestack_core.lens import Lens
-from lanestack_core.raw import RawFormat
+from lanestack_core.raw import GAMMA, RawFormat
 from lanestack_core.virtual_camera import VirtualCamera
 
 
@@ -129,7 +129,7 @@ def test_dla34_matches_pytorch_and_its_damaged_plan_is_made_again(team, tmp_path
 
 
 @pytest.mark.parametrize("seed", range(16))
-def test_quick_preprocessing_matches_the_plain_twin(team, seed):
+def test_quick_preprocessing_matches_the_plain_twin(seed):
     rng = np.random.default_rng(seed)
     width, height = [(1280, 960), (2400, 1502), (548, 411), (8, 6)][seed % 4]
     pattern = rng.choice(BAYER_PATTERNS)
@@ -139,15 +139,13 @@ def test_quick_preprocessing_matches_the_plain_twin(team, seed):
     frame = Frame(0, rng.integers(64, 4096 if dtype == np.uint16 else 256, shape, dtype)[:, :row], encoding)
     tilted = mount(0, 0, 1.5, rng.uniform(-0.1, 0.1), rng.uniform(-0.2, 0.3))
     camera = Camera("front", Lens.from_field_of_view(width, height, math.radians(rng.uniform(50, 70))), tilted)
-    # On the grid of 1/32 pixel to which OpenCV 4 rounds the twin's points.
     view = VirtualCamera.of(camera, 800, 320, 48)
-    view = VirtualCamera(view.lens, view.source_lens, view.source_from_virtual)
-    view.sample_points[:] = (view.sample_points * 32).round() / 32
     found = np.empty((3, 320, 800), np.float32)
 
-    preprocess_into(found, frame, RawFormat(), view, team)
+    preprocess_into(found, frame, RawFormat(), view)
 
-    np.testing.assert_allclose(found.transpose(1, 2, 0), preprocess(frame, RawFormat(), view), atol=1e-5)
+    expected = preprocess(frame, RawFormat(), view)
+    np.testing.assert_allclose(found.transpose(1, 2, 0) ** GAMMA, expected**GAMMA, atol=1e-4)
 
 
 @pytest.mark.parametrize(

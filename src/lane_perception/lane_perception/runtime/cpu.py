@@ -25,7 +25,7 @@ class CpuRuntime(Runtime):
         self._network.run()  # loads or compiles the kernels, which the first frame should not wait for
 
     def run(self, frame: Frame, raw: RawFormat, view: View) -> KeptLanes:
-        preprocess_into(self._network.image, frame, raw, view, self._team)
+        preprocess_into(self._network.image, frame, raw, view)
         return keep_lanes(self._network.run(), self._decoding)
 
     def close(self) -> None:
