@@ -25,7 +25,7 @@ class Bench:
         self._callbacks, self._writers = {}, writers
         self.inputs = CameraInputs(self, [Feed("front", "frame"), Feed("left", "frame", "left/")], rig)
 
-    def subscribe(self, role, callback):
+    def subscribe(self, role, callback, depth=0):
         self._callbacks[role] = callback
         return f"/{role}"
 

@@ -35,7 +35,9 @@ class CameraInput:
         self.feed, self._error = feed, ""
         self.lanes: LaneSet | None = None
         self.counts = Counter(frames=0, dropped=0, overwritten=0, unreadable=0)
-        self.topic = node.subscribe(feed.prefix + feed.carrier, self._on_frame)
+        # Taking an image copies it, and seven drivers' stale ones would leave no time for the lanes.
+        depth = 1 if feed.prefix and feed.carrier != "frame" else 0
+        self.topic = node.subscribe(feed.prefix + feed.carrier, self._on_frame, depth)
         self.calibration = Calibration(self.topic, rig, feed.camera)
         self._node, self._pass_on = node, on_frame
         self._reader = FrameReader(self.calibration)

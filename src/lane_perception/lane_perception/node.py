@@ -58,6 +58,8 @@ class LaneNode(StackNode[Settings]):
         found = self._stage.process_batch([each.shared.frame for each in batch], [each.camera for each in batch])
         for exposure, lanes in self._cameras.survivors(batch, found):
             prefix = exposure.input.feed.prefix
+            if prefix and not self.is_watched(prefix + "lanes"):
+                continue
             self.publish(prefix + "lanes", lanes_fields(lanes, exposure.frame_id))
             self._publish_mount(exposure, lanes)
             if not prefix:

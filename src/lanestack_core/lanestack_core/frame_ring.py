@@ -11,13 +11,8 @@ import ctypes
 import fcntl
 import mmap
 import os
-import re
-import secrets
-import socket
 import struct
-import threading
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -26,6 +21,9 @@ import numpy as np
 
 from lanestack_core.errors import InputError
 from lanestack_core.frame import BAYER_PATTERNS, Frame
+from lanestack_core.ring_socket import FileServer, RingError, receive_file
+
+__all__ = ["DEFAULT_SLOTS", "FrameRef", "RingError", "RingReader", "RingWriter", "SharedFrame"]
 
 DEFAULT_SLOTS = 8
 LAYOUT_VERSION = 1
@@ -33,8 +31,6 @@ LAYOUT_VERSION = 1
 _MAGIC = b"LANERING"
 _HEADER = struct.Struct("<8sIIQ")  # magic, version, slots, bytes in a slot
 _BEGUN_OFFSET, _SLOTS_OFFSET = 64, 4096
-_NAME = re.compile(r"lanestack-(?P<boot>[0-9a-f]{8})-(?P<network>[0-9]+)-[0-9a-f]{16}")
-_PATIENCE_S = 1.0
 _SEQUENTIALLY_CONSISTENT = 5
 # Linux's own values, and memfd_create from its C library, since conda's builds of Python lack them.
 _MFD_CLOEXEC, _MFD_ALLOW_SEALING = 0x1, 0x2
@@ -45,10 +41,6 @@ _BITS_PER_PIXEL = {"bgr8": 24} | {
     for pattern in BAYER_PATTERNS
     for suffix, bits in (("16", 16), ("12p", 12), ("10p", 10))
 }
-
-
-class RingError(Exception):
-    """A frame cannot be read from its ring."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +75,7 @@ class RingWriter:
     def __init__(self, camera_name: str, slots: int = DEFAULT_SLOTS) -> None:
         self._camera_name, self._slots = camera_name, slots
         self._ring: _Ring | None = None
-        self._server: _Server | None = None
+        self._server: FileServer | None = None
 
     def write(self, frame: Frame) -> FrameRef:
         pixels = frame.pixels
@@ -105,7 +97,7 @@ class RingWriter:
             self._server.close()
         self._ring = self._server = None
 
-    def _create(self, frame_bytes: int) -> tuple["_Ring", "_Server"]:
+    def _create(self, frame_bytes: int) -> tuple["_Ring", FileServer]:
         slot_bytes = -(-frame_bytes // mmap.PAGESIZE) * mmap.PAGESIZE
         size = _SLOTS_OFFSET + self._slots * slot_bytes
         need = f"a ring of {self._slots} frames needs {size / 2**20:.0f} MiB of memory"
@@ -120,7 +112,7 @@ class RingWriter:
             raise InputError(self._camera_name, f"{need}: {error.strerror}") from error
         _HEADER.pack_into(memory, 0, _MAGIC, LAYOUT_VERSION, self._slots, slot_bytes)
         fcntl.fcntl(file, _F_ADD_SEALS, _F_SEAL_SHRINK | _F_SEAL_GROW | _F_SEAL_FUTURE_WRITE)  # only ours writes
-        return _Ring(memory), _Server(file)
+        return _Ring(memory), FileServer(file)
 
 
 class RingReader:
@@ -162,46 +154,8 @@ class _Ring:
         return bool(sequence > 0 and 0 <= int(self.begun[0]) - sequence < self.slots)
 
 
-class _Server:
-    """Owns the file, and sends it to whoever connects."""
-
-    def __init__(self, file: int) -> None:
-        self.name = f"lanestack-{'-'.join(_whereabouts())}-{secrets.token_hex(8)}"
-        self._file = file
-        self._socket = socket.socket(socket.AF_UNIX)
-        self._socket.bind(f"\0{self.name}")
-        self._socket.listen()
-        self._thread = threading.Thread(target=self._serve, name="frame ring", daemon=True)
-        self._thread.start()
-
-    def _serve(self) -> None:
-        with suppress(OSError):  # closed
-            while True:
-                with self._socket.accept()[0] as reader, suppress(OSError):  # the reader has gone
-                    socket.send_fds(reader, [b"\0"], [self._file], socket.MSG_NOSIGNAL)
-
-    def close(self) -> None:
-        self._socket.shutdown(socket.SHUT_RDWR)
-        self._thread.join()
-        self._socket.close()
-        os.close(self._file)
-
-
 def _connect(name: str) -> _Ring:
-    if not (origin := _NAME.fullmatch(name)):
-        raise RingError(f"{name!r} is not the name of a ring")
-    boot, network = _whereabouts()
-    if origin["boot"] != boot:
-        raise RingError("the ring is on another host, or from before a reboot: read the camera's image_raw instead")
-    if origin["network"] != network:
-        raise RingError("the ring is in a container with another network: start both with --network host")
-    try:
-        with socket.socket(socket.AF_UNIX) as writer:
-            writer.settimeout(_PATIENCE_S)
-            writer.connect(f"\0{name}")
-            [file] = socket.recv_fds(writer, 1, 1)[1]
-    except (OSError, ValueError) as error:
-        raise RingError("the ring's writer has ended, or does not answer") from error
+    file = receive_file(name)
     try:
         return _Ring(mmap.mmap(file, 0, mmap.MAP_SHARED | mmap.MAP_POPULATE, mmap.PROT_READ))
     except OSError as error:
@@ -215,11 +169,6 @@ def _anonymous_file(name: str) -> int:
     if file < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), name)
     return file
-
-
-def _whereabouts() -> tuple[str, str]:
-    """This boot of this host, and this network namespace, which is as far as an abstract socket reaches."""
-    return Path("/proc/sys/kernel/random/boot_id").read_text()[:8], str(Path("/proc/self/ns/net").stat().st_ino)
 
 
 def _available_bytes() -> int:

@@ -83,10 +83,13 @@ class StackNode(Generic[Settings]):
     def is_watched(self, role: str) -> bool:
         return bool(self._publishers[role].get_subscription_count())
 
-    def subscribe(self, role: str, callback: Callback) -> str:
-        """Every message reaches the callback, a FrameRef as an Announcement. Returns the topic's name."""
+    def subscribe(self, role: str, callback: Callback, depth: int = 0) -> str:
+        """Every message reaches the callback, a FrameRef as an Announcement. Returns the topic's name.
+
+        `depth` is how many messages may wait, if not as is usual for the role.
+        """
         kind = _kind(role)
-        depth = _IMAGE_QUEUE if kind in _IMAGES else _QUEUE
+        depth = depth or (_IMAGE_QUEUE if kind in _IMAGES else _QUEUE)
         if self.settings.pacing == "live" and kind in _FROM_OTHER_SOFTWARE:  # matches any publisher's QoS
             qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
         else:

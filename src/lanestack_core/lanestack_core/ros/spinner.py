@@ -14,7 +14,6 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from rclpy.subscription import Subscription
 
-_MAX_DRAINED = 500  # a flood of messages must not starve the work
 _BURST_S = 0.015  # for so long after a message, only the stack's own subscriptions are looked at
 
 
@@ -75,7 +74,7 @@ class Spinner:
 
 
 def _drain(subscription: Subscription) -> None:
-    for _ in range(_MAX_DRAINED):
+    for _ in range(subscription.qos_profile.depth):  # no more than were waiting: a flood must not starve the work
         if not (taken := subscription.handle.take_message(subscription.msg_type, subscription.raw)):
             return
         subscription.callback(taken[0])
