@@ -3,9 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from lanestack_core.odometry import Odometry
+from lanestack_core.odometry_buffer import is_finite
 from lanestack_core.pose import Pose
 from lanestack_core.scene import Scene
 from lanestack_core.trajectory import Trajectory
@@ -54,7 +52,7 @@ class PlannerStage:
         else:
             fault, doubt = fault or "no road in sight", ""
             plan = self._brake(self._among_traffic(self._remembered_goal(scene) or self._held(start), scene), start)
-        self._last = _Last(scene.stamp_ns, scene.ego.odom_from_base if _is_finite(scene.ego) else None, plan)
+        self._last = _Last(scene.stamp_ns, scene.ego.odom_from_base if is_finite(scene.ego) else None, plan)
         return plan.trajectory(scene.stamp_ns, "stop" if fault else "degraded" if doubt else "ok", fault or doubt)
 
     def stop(self, elapsed_s: float, reason: str) -> Trajectory:
@@ -101,7 +99,7 @@ class PlannerStage:
         """What odometry does not give, such as the acceleration, continues from the plan that the car was on."""
         ego = scene.ego
         speed, curvature = 0.0, 0.0
-        if _is_finite(ego):
+        if is_finite(ego):
             speed = min(max(ego.speed_mps, 0.0), _MAX_SPEED_MPS)
             curvature = ego.yaw_rate_radps / speed if speed >= _STEERING_SHOWS_MPS else 0.0
         if self._last is None:
@@ -119,7 +117,7 @@ class PlannerStage:
         if last is None:
             return None
         goal = last.plan.goal
-        if last.odom_from_base and scene.odometry_state == "measured" and _is_finite(scene.ego):
+        if last.odom_from_base and scene.odometry_state == "measured" and is_finite(scene.ego):
             return _moved(goal, last.odom_from_base.inverse() @ scene.ego.odom_from_base)
         return _moved(goal, last.plan.pose_at((scene.stamp_ns - last.stamp_ns) * 1e-9))
 
@@ -131,12 +129,7 @@ def _moved(goal: Goal, old_from_new: Pose) -> Goal | None:
     return replace(goal, reference=reference, leaders=nearer) if reference else None
 
 
-def _is_finite(ego: Odometry) -> bool:
-    pose = ego.odom_from_base
-    return math.isfinite(ego.speed_mps + ego.yaw_rate_radps + float(np.sum(pose.rotation + pose.translation)))
-
-
 def _odometry_fault(scene: Scene) -> str:
-    if not _is_finite(scene.ego):
+    if not is_finite(scene.ego):
         return "odometry is not finite"
     return "odometry is stale" if scene.odometry_state == "stale" else ""

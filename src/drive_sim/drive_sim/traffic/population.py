@@ -7,13 +7,14 @@ from itertools import count
 import numpy as np
 
 from drive_sim.actor import Actor, Label
+from drive_sim.drawn import draw
 from drive_sim.traffic.agent import Agent, Script, Sway, random_size
 from drive_sim.traffic.course import Choose, Course
 from drive_sim.traffic.driver import Driver, braking_to_stop
 from drive_sim.traffic.lane_change import lane_beside, lane_ends
 from drive_sim.traffic.lookout import Lookout
 from drive_sim.traffic.roads import WALKWAYS, Roads
-from drive_sim.traffic.settings import Scripted, TrafficSettings, draw
+from drive_sim.traffic.settings import Scripted, TrafficSettings
 from lanestack_core.lane_graph import Lanelet
 
 RADIUS_M = 170.0
