@@ -3,6 +3,7 @@
 import json
 import math
 import sqlite3
+import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import astuple, fields
@@ -55,6 +56,7 @@ class LaneStore:
             self._database = sqlite3.connect(uri, uri=True, check_same_thread=False)
         except sqlite3.Error as error:
             raise InputError(path, f"cannot be read: {error}") from error
+        weakref.finalize(self, self._database.close)
         self._lanelet = lru_cache(_CACHED_LANELETS)(self._read_lanelet)
         self._square = lru_cache(_CACHED_SQUARES)(self._read_square)
 
