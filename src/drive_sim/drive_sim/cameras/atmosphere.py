@@ -19,12 +19,11 @@ _DAYLIGHT = {"day": (0.8, 1.2), "low_sun": (0.4, 0.7), "dusk": (0.02, 0.1), "nig
 
 @dataclass(frozen=True, eq=False)
 class Atmosphere:
-    """`record` is one ATMOSPHERE. `headlamps` is the colour of a beam, and `glow` scales the lamps that cameras see."""
+    """`record` is one ATMOSPHERE. `headlamps` is the colour of a beam."""
 
     record: Array
     dark: bool
     headlamps: Array
-    glow: float
 
     @classmethod
     def create(cls, conditions: Conditions, seed: int) -> "Atmosphere":
@@ -41,8 +40,9 @@ class Atmosphere:
             air.street_lamp, air.lit_windows = dice.tint(dice.choice((SODIUM, LED)), 0.1) * 5, dice.uniform(0.01, 0.06)
         fill(air, seed=dice.uniform(0, 16), road_wear=dice.uniform(0.4, 1.8), cracks=dice.maybe(0.5, 0.2, 1))
         fill(air, dirt=conditions.dirt, grey=dice.log_uniform(0.07, 0.12), sensitivity=dice.tint(SENSITIVITY))
+        air.glow, air.brake_glow = ((0, 4, 0.1, 1.2), 0.6) if dark else ((0, 0.6, 0, 3), 1.5)
         air.longest_exposure = dice.log_uniform(1.5, 5)
-        return cls(records, dark, dice.tint(dice.log_uniform(40, 90), 0.08) * dark, 0.4 if dark else 1.0)
+        return cls(records, dark, dice.tint(dice.log_uniform(40, 90), 0.08) * dark)
 
 
 def _clear_sky(air: Record, dice: Dice, conditions: Conditions) -> None:

@@ -20,7 +20,7 @@ Kernel = Callable[..., None]
 Extent = tuple[int, int, int]
 
 _PACKAGE = Path(__file__).parents[1]
-_COMPILED_SOURCES = ("*/kernels/*.py", "cameras/records.py", "shading/basics.py", "world/tile.py")
+_COMPILED_SOURCES = ("cameras/kernels/*.py", "cameras/records.py", "shading/basics.py", "world/tile.py")
 
 
 class Device(Protocol):
@@ -86,13 +86,13 @@ def bound(template: Callable[..., None], kernel: Any) -> Callable[..., None]:
     name holds a checksum of the kernels' sources.
     """
     function = FunctionType(template.__code__, template.__globals__ | {"kernel": kernel})
-    function.__qualname__ = f"{kernel.__name__}_{_checksum():08x}"
+    function.__qualname__ = f"{kernel.__name__}_{_checksum(Path(kernel.py_func.__code__.co_filename).parent):08x}"
     return function
 
 
 @cache
-def _checksum() -> int:
-    paths = sorted(path for pattern in _COMPILED_SOURCES for path in _PACKAGE.glob(pattern))
+def _checksum(folder: Path) -> int:
+    paths = sorted({*folder.glob("*.py"), *(path for shared in _COMPILED_SOURCES for path in _PACKAGE.glob(shared))})
     return zlib.crc32(b"".join(path.read_bytes() for path in paths))
 
 

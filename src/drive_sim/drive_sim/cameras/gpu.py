@@ -26,10 +26,10 @@ class Gpu:
     name = "cuda"
 
     def put(self, *arrays: Array) -> Array:
-        parts = [torch.from_numpy(array.reshape(-1).view(np.uint8)) for array in arrays]
-        memory = torch.empty(sum(map(len, parts)), dtype=torch.uint8, device="cuda")
-        for part, target in zip(parts, memory.split(list(map(len, parts))), strict=True):  # type: ignore[no-untyped-call]
-            target.copy_(part, non_blocking=True)
+        """Through pinned memory, so that the host need not wait for the GPU."""
+        pinned = torch.empty(sum(array.nbytes for array in arrays), dtype=torch.uint8, pin_memory=True)
+        np.concatenate([array.reshape(-1).view(np.uint8) for array in arrays], out=pinned.numpy())
+        memory = pinned.to("cuda", non_blocking=True)
         return _as_array(memory, (sum(map(len, arrays)), *arrays[0].shape[1:]), arrays[0].dtype)
 
     def zeros(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:

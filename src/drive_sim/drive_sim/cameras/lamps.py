@@ -16,10 +16,10 @@ _HEADLAMP_HEIGHT_M = 0.7
 _OUR_HEADLAMPS = np.array([Vehicle().front_m, 0, _HEADLAMP_HEIGHT_M])
 
 
-def lamps_around(snapshot: Snapshot, street_lamps: Array, world_from_base: Pose, air: Atmosphere) -> Array:
+def lamps_around(snapshot: Snapshot, world_from_base: Pose, air: Atmosphere) -> Array:
     if not air.dark:
         return np.zeros(0, LAMP)
-    bodies = snapshot.bodies
+    bodies, street_lamps = snapshot.bodies, snapshot.street_lamps
     driven = bodies[np.isin(bodies["semantic"], (Semantic.CAR, Semantic.TRUCK)) & (bodies["parked"] == 0)][:_VEHICLES]
     ahead = rotations(driven["yaw"], driven["pitch"])[:, :, 0]
     noses = driven["place"] + ahead * driven["size"][:, :1] / 2 + (0, 0, _HEADLAMP_HEIGHT_M)

@@ -8,9 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from drive_sim.cameras.records import RAY, VIEW
+from drive_sim.records import Record
 from lanestack_core.arrays import Array
 from lanestack_core.camera import Camera
 from lanestack_core.lens import Lens
+from lanestack_core.pose import Pose
 from lanestack_core.raw import FULL_SCALE, RawFormat
 from lanestack_core.rig import Rig, RigCamera, load_rig
 
@@ -47,6 +49,11 @@ def scaled(lens: Lens, scale: float) -> Lens:
     return resized(lens, max(round(lens.width * scale), 2), max(round(lens.height * scale), 2))
 
 
+def set_mount(view: Record, base_from_camera: Pose) -> None:
+    view["position"] = base_from_camera.translation
+    view["right"], view["down"], view["forward"] = base_from_camera.rotation.T
+
+
 class Optics:
     """`views` holds a VIEW for each camera, in `base_link`, and `drawn` the lens that its rays are cast through."""
 
@@ -58,8 +65,7 @@ class Optics:
         for view, camera, lens in zip(self.views.view(np.recarray), cameras, drawn, strict=True):
             view.columns, view.rows, view.first_ray = lens.width, lens.height, first_rays[lenses.index(lens)]
             view.width, view.height, view.curve = camera.lens.width, camera.lens.height, formats.index(camera.raw)
-            view.position = camera.base_from_camera.translation
-            view.right, view.down, view.forward = camera.base_from_camera.rotation.T
+            set_mount(view, camera.base_from_camera)
             white = _corners(camera.raw)[1][-1]
             view.black, view.headroom = camera.raw.black_level / white, max(white / 2**camera.raw.bits, 1) ** 0.5
         if patterns:

@@ -12,7 +12,7 @@ from lanestack_core.arrays import Array
 
 TRIANGLE, BOX, CYLINDER, ELLIPSOID = range(4)
 OWN_COLOUR, FIRST_COLOUR, SECOND_COLOUR = range(3)
-UNLIT, FRONT_LAMP, REAR_LAMP = range(3)
+UNLIT, HEADLAMP, TAIL_LAMP, SIGNAL_LAMP = range(4)
 
 PAINT_MARGIN_M = 0.5  # a triangle lists the paint that comes this near, and so no filter is wider than twice this
 PATTERN_PERIOD_M = 1024.0  # the ground's patterns repeat, so their frequencies are multiples of 1/64
@@ -43,7 +43,7 @@ STRIP = _record("length width widening phase period dash wear", "start heading c
 # A tile, or a model in its place. `stretch` is the most that its mapping lengthens anything. `box` is its index among
 # the moment's boxes, or -1.
 INSTANCE = _record(
-    "stretch front_lamps rear_lamps yaw_rate",
+    "stretch lamps_on braking yaw_rate",
     "centre to_x to_y to_z first_colour second_colour velocity pattern_offset",
     "first_node first_part first_strip semantic box",
 )
@@ -52,9 +52,12 @@ INSTANCE = _record(
 # `flatness` narrows it further in height.
 LAMP = _record("focus flatness", "position direction colour")
 
+# `glow` is how brightly each kind of lamp shines while it is on, and `brake_glow` what braking adds to a tail lamp.
 ATMOSPHERE = _record(
-    "visibility clouds hills sun_disc wet rain lit_windows seed road_wear cracks glare dirt longest_exposure grey",
+    "visibility clouds hills sun_disc wet rain lit_windows seed "
+    "road_wear cracks glare dirt longest_exposure grey brake_glow",
     "to_sun sun ambient zenith haze land street_lamp sensitivity",
+    glow=("f4", 4),
 )
 
 # One instant of one world. Each `first_` is where its share of an array of `Scene` begins.

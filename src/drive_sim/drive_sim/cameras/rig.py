@@ -58,8 +58,9 @@ class SimulatedRig:
     def frames(self, stamp_ns: int, time_s: float, world_from_base: Pose, actors: Sequence[Actor] = ()) -> list[Frame]:
         """A raw frame from each camera. `time_s` is the signals' clock, and `actors` do not include our own car."""
         scenery, backdrops = self._surroundings.at(world_from_base.translation)
-        moment = Moment.create(scenery, self._air, self._views, time_s, world_from_base, actors)
-        moment.record["salt"] = Dice(f"noise {self._seed} {stamp_ns}").getrandbits(30)
+        snapshot = scenery.snapshot(world_from_base.translation, actors, time_s)
+        salt = Dice(f"noise {self._seed} {stamp_ns}").getrandbits(30)
+        moment = Moment.create(snapshot, self._air, self._views, world_from_base, salt)
         moment.record["adaptation"], self._last_s = adaptation(time_s - self._last_s), time_s
         stage = backdrops.stage([moment])
         samples = np.split(self._device.get(self._imager.raw(stage, self._curves)), stage.layout["first_sample"][1:])

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from drive_sim.actor import Actor
 from drive_sim.cameras.atmosphere import Atmosphere
 from drive_sim.cameras.devices import Device, joined
 from drive_sim.cameras.geometry.block import Block
@@ -28,18 +27,16 @@ class Moment:
     views: Array
 
     @classmethod
-    def create(
-        cls, scenery: Scenery, air: Atmosphere, views: Array, time_s: float, pose: Pose, actors: Sequence[Actor]
-    ) -> "Moment":
-        """`views` are in `base_link`, and `pose` is `world_from_base`."""
-        snapshot = scenery.snapshot(pose.translation, actors, time_s, air.dark, air.glow)
+    def create(cls, snapshot: Snapshot, air: Atmosphere, views: Array, pose: Pose, salt: int = 0) -> "Moment":
+        """`views` are in `base_link`, `pose` is `world_from_base`, and `salt` seeds the sensors' noise."""
         lamps, record, views = (
-            lamps_around(snapshot, scenery.street_lamps, pose, air),
+            lamps_around(snapshot, pose, air),
             np.zeros(1, MOMENT),
             views.copy(),
         )
         record["forward"], record["leftward"], record["upward"] = pose.rotation.T
         record["lamps"], record["boxes"], record["adaptation"] = len(lamps), len(snapshot.bodies), 1
+        record["salt"] = salt
         for name in ("position", "right", "down", "forward"):
             views[name] = views[name] @ pose.rotation.T
         return cls(record, snapshot, lamps, views)

@@ -55,9 +55,9 @@ def nearest_first(bodies: Array, origin: Array, radius_m: float) -> Array:
     return bodies.take(np.argsort(distances, kind="stable")[: np.count_nonzero(distances <= radius_m)])
 
 
-def looks(bodies: Array, time_s: float) -> tuple[Array, Array, Array]:
-    """Each body's index among all the models, and its two colours."""
-    draws, first, second = (table[bodies["id"] % _LOOKS] for table in _look_tables())
+def looks(bodies: Array, time_s: float, seed: int) -> tuple[Array, Array, Array]:
+    """Each body's index among all the models, and its two colours. An id looks different under each seed."""
+    draws, first, second = (table[(bodies["id"] + 997 * seed % _LOOKS) % _LOOKS] for table in _look_tables())
     stride = (draws[:, 0] + time_s * _STRIDES_PER_S) % 1 * STRIDE_POSES * (np.abs(bodies["speed"]) > 0.1)
     chosen = np.zeros(len(bodies), int)
     for label, semantic in CLASSES.items():

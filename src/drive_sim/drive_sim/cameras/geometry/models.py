@@ -13,12 +13,13 @@ from drive_sim.cameras.records import (
     CYLINDER,
     ELLIPSOID,
     FIRST_COLOUR,
-    FRONT_LAMP,
+    HEADLAMP,
     OWN_COLOUR,
     PART,
-    REAR_LAMP,
     SECOND_COLOUR,
+    SIGNAL_LAMP,
     STRIP,
+    TAIL_LAMP,
     UNLIT,
 )
 from drive_sim.world.tile import Material
@@ -58,7 +59,7 @@ _SHIRT, _TROUSERS = _Finish(tint=FIRST_COLOUR), _Finish(tint=SECOND_COLOUR)
 _GLASS, _RUBBER = _Finish((0.015, 0.015, 0.012), Material.GLASS), _Finish((0.02, 0.02, 0.02))
 _STEEL, _WHITE, _RED = _Finish((0.35, 0.35, 0.35)), _Finish((0.8, 0.8, 0.8)), _Finish((0.02, 0.02, 0.6))
 _SKIN, _HAIR = _Finish((0.17, 0.25, 0.42)), _Finish((0.02, 0.03, 0.05))
-_HEADLAMP, _TAIL_LAMP = _Finish((0.9, 1, 1), lamp=FRONT_LAMP), _Finish((0.01, 0.02, 1), lamp=REAR_LAMP)
+_HEADLAMP, _TAIL_LAMP = _Finish((0.9, 1, 1), lamp=HEADLAMP), _Finish((0.01, 0.02, 1), lamp=TAIL_LAMP)
 
 
 def _box(x: Span, y: Span, z: Span, finish: _Finish, lean: tuple[float, float, float] = (0, 0, 0)) -> _Piece:
@@ -240,5 +241,7 @@ def models() -> dict[str, list[Model]]:
         "pedestrian": _poses([_walker(phase) for phase in phases]),
         "stop_sign": [_model(_stop_sign())],
         "yield_sign": [_model(_yield_sign())],
-        "signal_lamp": [_model([_ball((-0.5, 0.5), (-0.5, 0.5), (0, 1), _Finish(tint=FIRST_COLOUR, lamp=FRONT_LAMP))])],
+        "signal_lamp": [
+            _model([_ball((-0.5, 0.5), (-0.5, 0.5), (0, 1), _Finish(tint=FIRST_COLOUR, lamp=SIGNAL_LAMP))])
+        ],
     }

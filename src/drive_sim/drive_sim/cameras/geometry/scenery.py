@@ -45,6 +45,7 @@ class Snapshot:
     top: Array
     instances: Array
     bodies: Array
+    street_lamps: Array  # (N, 3), in the world's frame
 
 
 def tiles_in_view(world: World, origin: Array) -> list[Tile]:
@@ -60,7 +61,7 @@ class Scenery:
             if tile not in _blocks:
                 x, y, _ = tile.origin + TILE_M / 2
                 _blocks[tile] = tile_block(tile, world.tiles_near(x, y, 0.75 * TILE_M))
-        self.tiles = list(tiles)
+        self.tiles, self._seed = list(tiles), world.manifest.look.seed
         drawn = {tile: block for tile in tiles if (block := _blocks[tile])}
         blocks = [*(model.block for kinds in models().values() for model in kinds), *drawn.values()]
         arrays = [[getattr(block, name) for block in blocks] for name in ("nodes", "parts", "strips")]
@@ -74,11 +75,11 @@ class Scenery:
         self._lamps = np.concatenate([np.zeros(0, LAMP), *(tile.lamps for tile in tiles)])
         self._fixtures, self._fixture_models = _fixtures(tiles)
         heads = [tile.origin + tile.solids["centre"][tile.solids["material"] == Material.STREET_LAMP] for tile in tiles]
-        self.street_lamps = np.vstack([np.zeros((0, 3)), *heads])
+        self._street_lamps = np.vstack([np.zeros((0, 3)), *heads])
 
-    def snapshot(self, origin: Array, actors: Sequence[Actor], time_s: float, dark: bool, glow: float) -> Snapshot:
+    def snapshot(self, origin: Array, actors: Sequence[Actor], time_s: float) -> Snapshot:
         bodies = nearest_first(joined(moving_bodies(actors), self._parked), origin, RANGE_M)
-        chosen, first_colour, second_colour = looks(bodies, time_s)
+        chosen, first_colour, second_colour = looks(bodies, time_s, self._seed)
         things, chosen = joined(bodies, self._fixtures), np.concatenate([chosen, self._fixture_models])
         tiles = np.flatnonzero(np.abs(self._origins + TILE_M / 2 - origin)[:, :2].max(axis=1) < RANGE_M + 2 * TILE_M)
         turns = rotations(things["yaw"], things["pitch"])
@@ -97,25 +98,24 @@ class Scenery:
         placed["first_colour"] = things["colour"]
         ground["pattern_offset"] = self._origins[tiles] % PATTERN_PERIOD_M
         users["box"], users["first_colour"], users["second_colour"] = np.arange(len(users)), first_colour, second_colour
-        users["front_lamps"], users["rear_lamps"] = glow * _vehicle_lamps(bodies, dark)
-        placed["front_lamps"][len(placed) - len(self._lamps) :] = 3 * glow * self._signals_lit(time_s)
+        users["lamps_on"], users["braking"] = bodies["parked"] == 0, _braking(bodies)
+        placed["lamps_on"][len(placed) - len(self._lamps) :] = self._signals_lit(time_s)
 
         low, high = self._roots["low"][blocks], self._roots["high"][blocks]
         middles = centres + np.einsum("nij,nj->ni", axes, (low + high) / 2)
         corners = bounds(middles, axes * (high - low)[:, None] / 2) if len(blocks) else (_NOWHERE, _NOWHERE)
-        return Snapshot(origin, build_tree(*corners), instances, bodies)
+        return Snapshot(origin, build_tree(*corners), instances, bodies, self._street_lamps)
 
     def _signals_lit(self, time_s: float) -> Array:
         lamps = zip(self._lamps["timing"].tolist(), self._lamps["shows"].tolist(), strict=True)
         return np.array([Signal(*timing).colour(time_s) == LAMP_COLOURS[shows] for timing, shows in lamps])
 
 
-def _vehicle_lamps(bodies: Array, dark: bool) -> Array:
-    """(2, N) brightness, front and rear. A driver who stands still keeps a foot on the brake."""
-    has_brake_lights = np.isin(bodies["semantic"], (Semantic.CAR, Semantic.TRUCK))
-    brakes = has_brake_lights & ((bodies["acceleration"] < _BRAKING_MPS2) | (np.abs(bodies["speed"]) < 0.1))
-    front = np.full(len(bodies), 10.0 if dark else 0.6)
-    return np.asarray(np.stack([front, 0.25 * dark + 1.5 * brakes]) * (bodies["parked"] == 0))
+def _braking(bodies: Array) -> Array:
+    """A driver who stands still keeps a foot on the brake."""
+    has_brake_lights = np.isin(bodies["semantic"], (Semantic.CAR, Semantic.TRUCK)) & (bodies["parked"] == 0)
+    braking: Array = has_brake_lights & ((bodies["acceleration"] < _BRAKING_MPS2) | (np.abs(bodies["speed"]) < 0.1))
+    return braking
 
 
 def _fixtures(tiles: Sequence[Tile]) -> tuple[Array, Array]:

@@ -20,7 +20,7 @@ from drive_sim.cameras.kernels.single import (
 )
 from drive_sim.cameras.kernels.surfaces import ground_colour, solid_finish
 from drive_sim.cameras.kernels.trace import normal_at, normal_outside, placed, ray_direction, trace
-from drive_sim.cameras.records import FIRST_COLOUR, FRONT_LAMP, OWN_COLOUR, TRIANGLE, UNLIT, Scene
+from drive_sim.cameras.records import FIRST_COLOUR, OWN_COLOUR, TAIL_LAMP, TRIANGLE, UNLIT, Scene
 from drive_sim.records import Record
 from drive_sim.world.tile import Material
 from lanestack_core.arrays import Array
@@ -118,10 +118,8 @@ def draw(
             glow = scale(vector(air.street_lamp), 1.0 if part.material == _STREET_LAMP else 0.0)
             glow = add(glow, (0.5, 0.8, 1.0), window)
             if part.lamp != UNLIT:
-                glow, gain = (
-                    scale(colour, instance.front_lamps if part.lamp == FRONT_LAMP else instance.rear_lamps),
-                    0.2,
-                )
+                brakes = air.brake_glow * instance.braking if part.lamp == TAIL_LAMP else 0.0
+                glow, gain = scale(colour, instance.lamps_on * air.glow[part.lamp] + brakes), 0.2
             colour = scale(colour, gain)
 
         origin, sunward = add(point, normal, 0.01), dot(normal, vector(air.to_sun))

@@ -72,7 +72,7 @@ def combine(a: Vector, b: Vector, c: Vector, weights: Vector) -> Vector:
 
 @single
 def floor(value: float) -> float:
-    return real(np.floor(value))
+    return real(math.floor(value))
 
 
 @single

@@ -1,0 +1,1 @@
+"""The labels of each pixel, voxel and box, from the same shapes and rays as the frames."""
