@@ -1,6 +1,6 @@
 """Real rings, with the test in the place of the node that delivers their announcements."""
 
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -23,7 +23,8 @@ class Bench:
 
         self.settings, self.now_s = SimpleNamespace(pacing=pacing), 0.0
         self._callbacks, self._writers = {}, writers
-        self.inputs = CameraInputs(self, [Feed("front", "frame"), Feed("left", "frame", "left/")], rig)
+        feeds = [Feed(name, "frame", "" if name == "front" else f"{name}/") for name in writers]
+        self.inputs = CameraInputs(self, feeds, rig)
 
     def subscribe(self, role, callback, depth=0):
         self._callbacks[role] = callback
@@ -114,3 +115,26 @@ def test_a_ring_out_of_reach_is_reported_live_and_ends_a_replay(start):
     replay.expose("front", ring=elsewhere)
     with pytest.raises(InputError, match="on another host"):
         replay.process()
+
+
+@pytest.mark.parametrize(
+    ("takes_s", "expected"),
+    [
+        (lambda frames: 0.1 * frames, ["front a", "front b", "front c", "front a"]),
+        (lambda _: 0.045, ["front a", "front a b c", "front a b c", "front a b c"]),
+    ],
+    ids=["a CPU", "a small GPU"],
+)
+def test_further_cameras_take_turns_where_all_would_hold_up_the_front_one(monkeypatch, takes_s, expected):
+    with ExitStack() as stack:
+        writers = {name: stack.enter_context(closing(RingWriter(name))) for name in ("front", "a", "b", "c")}
+        bench = Bench("", writers, "live")
+        monkeypatch.setattr("lane_perception.camera_inputs.time", SimpleNamespace(monotonic=lambda: bench.now_s))
+        for names in expected:
+            bench.expose(*writers)
+            batch = bench.inputs.take()
+            assert " ".join(each.input.feed.camera for each in batch) == names
+            bench.now_s += takes_s(len(batch))
+            bench.inputs.survivors(batch, [LaneSet(0, each.camera, ()) for each in batch])
+    counts = bench.inputs.counts()
+    assert [counts[f"{name}/frames"] + counts[f"{name}/dropped"] for name in writers] == [4] * 4

@@ -71,14 +71,18 @@ def test_silent_cameras_are_named_until_they_return():
     assert grouper.missing(2.1) == ["b"]
 
 
-def test_time_going_back_clears_what_waits():
+def test_cameras_are_grouped_again_after_time_goes_back():
+    once = frames("a", stop_s=0.5) + frames("b", stop_s=0.5, delay_s=0.024)
+    groups = play(StampGrouper("ab"), once + [(at_s + 0.5, *rest) for at_s, *rest in once])
+    assert [list(group) for _, group in groups[-16:]] == [["a", "b"]] * 16
+
+
+def test_a_camera_whose_stamps_keep_going_back_costs_no_other_a_frame():
     grouper = StampGrouper("ab")
-    grouper.add("a", 9 * 10**9, "old", 0)
-    grouper.add("b", 8 * 10**9, "old", 0)
-    grouper.add("a", 10**9, "new", 0.001)
-    assert grouper.take(0.001) == {}
-    grouper.add("b", 10**9, "new", 0.002)
-    assert (grouper.take(0.002), grouper.dropped) == ({"a": "new", "b": "new"}, {"a": 1, "b": 1})
+    for number in range(10):
+        grouper.add("a", number * 10**8, number, number)
+        grouper.add("b", 10**9 - number, number, number)
+        assert grouper.take_all(number + 0.1) == {"a": number, "b": number}
 
 
 def random_rig(dice):

@@ -18,6 +18,7 @@ from lanestack_core.timing import camera_counts
 
 _SILENCE_S = 2.0
 _QUICK_S = 0.025  # a batch that takes longer could be overtaken in its ring, and a copy adds little to it
+_LONGEST_BATCH_S = 0.1  # the plan waits for the whole batch, and a CPU takes that long for each frame
 
 
 class CameraInputs:
@@ -30,6 +31,8 @@ class CameraInputs:
         self._grouper: StampGrouper[Message] = StampGrouper(self._inputs, missing_after_s=_SILENCE_S)
         self._copy = node.settings.pacing != "lockstep"  # the first batch is slow
         self._taken_s = 0.0
+        self._turns = [feed.camera for feed in feeds[1:]]  # the further camera that has waited longest is first
+        self._room = 1  # for so many of them in a batch
         node.subscribe("tf_static", self._on_tf_static)
 
     @property
@@ -39,11 +42,11 @@ class CameraInputs:
         return math.inf if deadline_s is None else deadline_s - time.monotonic()
 
     def take(self) -> list[Exposure]:
-        """Every group that is ready, front camera first. Pass the batch to `survivors` once it has been used."""
+        """The groups that are ready, front camera first. Pass the batch to `survivors` once it has been used."""
         self._taken_s = time.monotonic()
         if self._node.settings.pacing == "live":
             self._missing = self._grouper.missing(self._taken_s)
-        ready = self._grouper.take_all(self._taken_s)
+        ready = self._within_room(self._grouper.take_all(self._taken_s))
         return [each for name, message in ready.items() if (each := self._inputs[name].open(message, self._copy))]
 
     def survivors(self, batch: Sequence[Exposure], found: Sequence[LaneSet]) -> list[tuple[Exposure, LaneSet]]:
@@ -56,8 +59,9 @@ class CameraInputs:
                 kept.append((exposure, lanes))
             else:
                 exposure.input.count_overwritten()
-        slow = time.monotonic() - self._taken_s > _QUICK_S
-        self._copy = self._node.settings.pacing != "lockstep" and (slow or len(kept) < len(batch))
+        took_s = max(time.monotonic() - self._taken_s, 1e-6)
+        self._copy = self._node.settings.pacing != "lockstep" and (took_s > _QUICK_S or len(kept) < len(batch))
+        self._room = max(1, int(len(batch) * _LONGEST_BATCH_S / took_s) - 1)
         return kept
 
     def problems(self) -> tuple[list[str], list[str]]:
@@ -80,6 +84,17 @@ class CameraInputs:
         for name, replaced in self._grouper.dropped.items():
             counts[name]["dropped"] += replaced
         return camera_counts(counts, front=next(iter(counts)))
+
+    def _within_room(self, ready: dict[str, Message]) -> dict[str, Message]:
+        """Where the machine is too slow for all, the further cameras take turns."""
+        further = [name for name in self._turns if name in ready]
+        for name in further[: self._room]:
+            self._turns.remove(name)
+            self._turns.append(name)
+        for name in further[self._room :]:
+            self._inputs[name].counts["dropped"] += 1
+            del ready[name]
+        return ready
 
     def _on_frame(self, name: str, message: Message) -> None:
         self._grouper.add(name, stamp_of(message), message, time.monotonic())

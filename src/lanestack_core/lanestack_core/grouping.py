@@ -49,11 +49,9 @@ class StampGrouper(Generic[Item]):
         self._heard_s: dict[str, float] = {}
 
     def add(self, name: str, stamp_ns: int, item: Item, now_s: float) -> None:
-        """A stamp before the same camera's last means that time went back, and all that waits is dropped."""
+        """A stamp before the same camera's last means that its time went back, and its rhythm is learnt anew."""
         if name in self._rhythms and stamp_ns < self._rhythms[name].stamp_ns:
-            self.dropped.update(self._waiting.keys())
-            self._waiting.clear()
-            self._rhythms.clear()
+            del self._rhythms[name]
         rhythm = self._rhythms.setdefault(name, _Rhythm(stamp_ns))
         if stamp_ns > rhythm.stamp_ns:
             rhythm.gaps_ns.append(stamp_ns - rhythm.stamp_ns)
