@@ -52,6 +52,8 @@ def test_a_desktops_nvidia_decoder_needs_no_converter_of_its_own():
         "! video/x-raw, format=(string)BGR, width=(int)66, height=(int)48 ! appsink drop=true sync=false",
         "! 'video/x-raw, format=NV12, width=66, height=48' ! autovideosink -e",
         '\\\n  ! "video/x-raw,format=UYVY,width=66,height=48" \\\r\n  ! videoconvert!appsink name=mine\n',
+        "! videoconvert ! appsink caps=video/x-raw,format=BGR,width=66,height=48 sync=false",
+        "! appsink drop=true caps='video/x-raw, width=66, height=48'",
         "! ‘video/x-raw, format=BGRx, width=66, height=48’ !",
         "! video/x-raw,width=66,height=48 ! tee name=t t. ! queue ! appsink drop = true t. ! queue ! fakesink",
     ],
@@ -116,6 +118,14 @@ def test_a_pipeline_that_ends_is_reported_and_started_again(live, until):
 def test_a_bad_pipeline_says_why(live, text, named):
     with pytest.raises(InputError, match=named):
         live(text)
+
+
+@needs_gstreamer
+def test_an_error_is_one_line_without_the_password(live, tmp_path):
+    with pytest.raises(InputError, match="No such file") as raised:
+        live(f"filesrc location={tmp_path}/a://me:hush@b \\\n ! queue\n ! jpegdec")
+    assert "hush" not in str(raised.value)
+    assert raised.value.source.endswith("me:***@b ! queue ! jpegdec")
 
 
 @needs_gstreamer

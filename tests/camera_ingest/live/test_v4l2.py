@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from camera_ingest.live import CameraListing, clock, list_cameras
-from camera_ingest.live.pixel_formats import PIXEL_FORMATS
+from camera_ingest.live.pixel_formats import PIXEL_FORMATS, Layout
 from camera_ingest.live.v4l2 import abi, tegra
 from lanestack_core.errors import InputError
 from lanestack_core.raw import RawFormat, demosaic, unpack
+from lanestack_core.ros.images import UnreadableImageError
 
 WORDS = np.arange(16 * 32, dtype=np.uint16).reshape(16, 32)
 WEBCAM = {
@@ -229,3 +230,9 @@ def test_cameras_are_listed_with_their_formats_or_their_problem(plug, tmp_path):
     assert good == CameraListing(str(paths[0]), "Test camera", ("RG12 pRCC 1280×960 at 36 Hz",))
     assert "(H264): use a pipeline" in compressed.problem
     assert "no permission" in locked.problem
+
+
+@pytest.mark.parametrize(("code", "size"), [("YUYV", (33, 16)), ("pRAA", (34, 16)), ("RG12", (1280, 2))])
+def test_a_size_that_the_format_cannot_have_is_unreadable(code, size):
+    with pytest.raises(UnreadableImageError, match="is no size"):
+        Layout(PIXEL_FORMATS[code], *size, stride=4096).frame(0, np.zeros(4096 * 16, np.uint8))

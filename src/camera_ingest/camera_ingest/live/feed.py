@@ -1,6 +1,7 @@
 """One camera's thread, which keeps its newest frame ready and reopens it when it fails."""
 
 import math
+import re
 import time
 from collections import Counter
 from contextlib import closing
@@ -12,7 +13,7 @@ from camera_ingest.live.stream import LiveFrame, Loan, Stream
 from camera_ingest.live.v4l2.stream import DeviceStream
 from lanestack_core.errors import InputError
 from lanestack_core.rig import RigCamera
-from lanestack_core.source_kind import is_pipeline
+from lanestack_core.source_kind import is_pipeline, without_passwords
 
 COUNTS = ("frames", "dropped", "lost", "unreadable", "reopened")
 OPENING_S = 5.0
@@ -21,6 +22,7 @@ RETRY_S = 0.5
 _SILENT_FRAMES = 3  # a slow camera is given this many periods
 _POLL_S = 0.1
 _UNKNOWN_CLOCK = "the driver's clock is unknown, so stamps are estimated"
+_LINE_BREAK = re.compile(r"\s*\\?[\r\n]\s*")
 
 
 class Feed(Thread):
@@ -127,7 +129,9 @@ class Feed(Thread):
         self.tried.set()
 
     def _fail(self, error: InputError) -> None:
-        self.failure = InputError(error.source, error.cause)  # without the traceback, which holds the stream's frames
+        """Keeps the error on one line, and without its traceback, which holds the stream's frames."""
+        source = _LINE_BREAK.sub(" ", error.source)
+        self.failure = InputError(without_passwords(source), without_passwords(error.cause))
         if not self.tried.is_set():
             self.start_failure = self.failure
         self.tried.set()

@@ -14,6 +14,7 @@ from lanestack_core.rig import RigCamera
 from lanestack_core.ros.images import UnreadableImageError, decode_pixels, decoded_frame
 
 _END_OF_JPEG = b"\xff\xd9"
+_SMALLEST = 4  # pixels each way, as for an image message
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,13 @@ class PixelFormat:
     @property
     def packed(self) -> bool:
         return self.stored_bits % 8 != 0
+
+    @property
+    def pixels_in_a_group(self) -> int:
+        """Neighbours share a byte of their low bits, or in YUV their colour."""
+        if self.packed:
+            return 8 // (self.bits - 8)
+        return 2 if self.stored_bits == 16 and not self.pattern else 1
 
     def row_bytes(self, width: int) -> int:
         return width * self.stored_bits // 8
@@ -77,6 +85,8 @@ class Layout:
         kind = self.format
         if not kind.stored_bits:
             return _decoded_jpeg(stamp_ns, data)
+        if min(self.width, self.height) < _SMALLEST or self.width % kind.pixels_in_a_group:
+            raise UnreadableImageError(f"{self.width}×{self.height} is no size for a picture in this format")
         row_bytes = kind.row_bytes(self.width)
         if self.stride < row_bytes or data.size < (self.height - 1) * self.stride + row_bytes:
             raise UnreadableImageError(f"{data.size} bytes are too few for {self.width}×{self.height}")

@@ -20,7 +20,8 @@ Stage = list[str]
 def launch_arguments(text: str, has_nvidia_converter: bool) -> list[str]:
     """The words for `gst_parse_launchv`. Raises ValueError where a quote is left open or a stage is empty.
 
-    Our sink takes the place of the first appsink, or else of a sink at the end, or else is added there.
+    Our sink takes the place of the first appsink, or else of a sink at the end, or else is added there. Of that
+    sink's properties, only the caps are kept.
     """
     stages = _stages(text)
     if not all(stages):
@@ -28,7 +29,9 @@ def launch_arguments(text: str, has_nvidia_converter: bool) -> list[str]:
     names = [stage[0] for stage in stages]
     end = names.index("appsink") if "appsink" in names else len(stages) - names[-1].endswith("sink")
     before, after = stages[:end], stages[end + 1 :]
-    sink = _SINK_STAGE + (_next_branch(stages[end]) if after else [])
+    properties, next_branch = _split_sink(stages[end]) if end < len(stages) else ([], [])
+    before += [["capsfilter", word] for word in properties if word.startswith("caps=")]
+    sink = _SINK_STAGE + (next_branch if after else [])
     whole = [*before, *_converters(before, has_nvidia_converter), sink, *after]
     return [word for stage in whole for word in ("!", *stage)][1:]
 
@@ -50,11 +53,11 @@ def _stages(text: str) -> list[Stage]:
     return stages if stages[-1] or len(stages) == 1 else stages[:-1]
 
 
-def _next_branch(sink: Stage) -> Stage:
-    """What follows a sink's properties without a link, as the `t.` in `appsink drop=true t. ! queue`."""
-    words = re.sub(r"\s*=\s*", "=", shlex.join(sink[1:]))
-    rest = shlex.split(words)
-    return next((rest[index:] for index, word in enumerate(rest) if "=" not in word), [])
+def _split_sink(sink: Stage) -> tuple[list[str], Stage]:
+    """Its properties, and what follows them without a link, as the `t.` in `appsink drop=true t. ! queue`."""
+    words = shlex.split(re.sub(r"\s*([=,])\s*", r"\1", shlex.join(sink[1:])))
+    end = next((index for index, word in enumerate(words) if "=" not in word), len(words))
+    return words[:end], words[end:]
 
 
 def _converters(stages: list[Stage], has_nvidia_converter: bool) -> list[Stage]:
