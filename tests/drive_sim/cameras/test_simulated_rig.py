@@ -151,6 +151,11 @@ def test_far_from_any_road_there_is_still_a_picture(hill):
     assert frame.pixels[:100].mean() > frame.pixels[140:].mean() > 0
 
 
+def test_a_road_user_that_is_not_finite_is_refused(hill):
+    with pytest.raises(ValueError, match="not finite"):
+        seen(hill, actors=[replace(hill.actor(1, "car", 70), z=np.nan)])
+
+
 def test_the_starter_model_finds_our_lane_by_day_and_by_night_in_any_weather(hill):
     stage = LaneStage(LaneSettings(device="cpu"))
     cases = (("day", "clear"), ("low_sun", "clear"), ("day", "fog"), ("dusk", "rain"), ("night", "overcast"))

@@ -133,15 +133,18 @@ def test_voxels_carry_the_velocity_of_what_fills_them_and_the_grounds_height(hil
     box, filled = truth.boxes[0], truth.occupancy == Semantic.CAR
     arms = GRID.centres()[filled] - box.base_from_box.translation
     assert (np.abs(arms @ box.base_from_box.rotation) < box.size / 2 + 0.45).all()
+    rise = box.base_from_box.rotation[:, 2] * car.height / 2
     assert filled.sum() * GRID.size_m**3 > 0.7 * box.size.prod()
     assert np.linalg.norm(box.velocity) == pytest.approx(8)
-    assert truth.flow[filled] == pytest.approx((box.velocity + np.cross(0.2 * pose.rotation[2], arms))[:, :2], abs=1e-3)
+    assert truth.flow[filled] == pytest.approx(
+        (box.velocity + np.cross(0.2 * pose.rotation[2], arms + rise))[:, :2], abs=1e-3
+    )
     assert not truth.flow[~filled].any()
 
     road = truth.ground_class == Semantic.ROAD
     points = np.column_stack([GRID.centres()[..., 0, :2][road], truth.ground_height[road]])
     heights, on_road = hill.world.ground(pose.apply(points)[:, :2])
-    assert np.abs(pose.apply(points)[:, 2] - heights).max() < 0.01
+    assert np.quantile(np.abs(pose.apply(points)[:, 2] - heights), 0.999) < 0.001
     assert on_road.mean() > 0.999
     level = points[np.abs(points[:, 2]) < 2]
     assert np.isin(truth.occupancy[tuple(GRID.indices(level).T)], (Semantic.ROAD, Semantic.CAR)).mean() > 0.98

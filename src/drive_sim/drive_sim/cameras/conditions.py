@@ -23,7 +23,7 @@ class Conditions(BaseModel):
     time_of_day: TimeOfDay = Field(default="day", description="A low sun dazzles the cameras that face it")
     weather: Weather = Field(default="clear", description="Rain also wets the road and the lenses")
     severity: float = Field(default=0.5, ge=0, le=1, description="Of rain and fog. In fog, 0 sees 600 m and 1 sees 60")
-    dirt: float = Field(default=0, ge=0, le=1, description="On the lenses. At 1, mud hides about half of the view")
+    dirt: float = Field(default=0, ge=0, le=1, description="On the lenses. At 1, mud hides much of the view")
 
     @classmethod
     def random(cls, seed: int, ordinary: bool = False) -> Conditions:

@@ -14,6 +14,8 @@ def build_tree(low: Array, high: Array) -> Array:
     """The 2N - 1 NODEs over N boxes, given by their (N, 3) corners."""
     count = len(low)
     boxes = np.hstack([low - _MARGIN_M, high + _MARGIN_M]).astype(float)
+    if not np.isfinite(boxes).all():  # the compiled code checks no index
+        raise ValueError("a shape's place or size is not finite")
     order = np.ascontiguousarray(np.argsort(low + high, axis=0, kind="stable").T)
     bounds, links = np.empty((2 * count - 1, 6)), np.zeros((2 * count - 1, 8), np.int64)
     spans = np.full((2 * count - 1, 2), (0, count))
