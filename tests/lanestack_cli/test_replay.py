@@ -115,3 +115,7 @@ def test_the_demo(lanestack):
     run = lanestack("demo", "--frames", 4).finish()
     assert_engaged(run.frames())
     assert (run.summary()["mode"], run.summary()["frames"], run.summary()["assumed"]) == ("nodes", 4, {})
+    assert len(run.recorded("/control/command")) == len(run.recorded("/imu")) == 16
+
+    alone = lanestack("demo", "--frames", 4, "--in-process", program=WITHOUT_ROS).finish()
+    assert (alone.frames(), alone.summary()["episode"]) == (run.frames(), run.summary()["episode"])

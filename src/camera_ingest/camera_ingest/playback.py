@@ -8,8 +8,8 @@ from camera_ingest.outputs import CameraOutputs
 from camera_ingest.pace import Pace
 from camera_ingest.sources import Capture, open_source
 from lanestack_core.graph import FUSION, LANES, PLANNER, RECORDER, Graph
-from lanestack_core.ros import Message
-from lanestack_core.ros.geometry import read_time, time_fields
+from lanestack_core.ros.acknowledgements import Acknowledgements
+from lanestack_core.ros.geometry import time_fields
 from lanestack_core.ros.node import StackNode
 from lanestack_core.ros.odometry import odometry_fields
 
@@ -21,9 +21,8 @@ class Playback:
         self._outputs = CameraOutputs(node, graph.feeds()[0], ring_slots)
         self._pace = Pace(self._spin_until)
         self._last_node = RECORDER if with_recorder else PLANNER
-        self._acknowledged: dict[str, int] = {}
+        self._acknowledgements = Acknowledgements(node)
         node.advertise("odometry", "tf_static", "clock")
-        node.subscribe("acknowledgement", self._on_acknowledgement)
 
     def run(self) -> None:
         """In real time too, the first frame is waited for, since the other nodes are still starting, and the last."""
@@ -31,7 +30,7 @@ class Playback:
         lockstep, captures = node.settings.pacing == "lockstep", self._source.captures(self._limit)
         for capture in captures if lockstep else self._pace.play(captures):
             self._play(capture, wait=lockstep or node.counts["frames"] == 0)
-        self._wait_for(self._last_node, capture.frame.stamp_ns)
+        self._acknowledgements.wait(self._last_node, capture.frame.stamp_ns)
         node.facts["finished"] = "true"
         self._report()
         node.publish_diagnostics()
@@ -44,10 +43,10 @@ class Playback:
         stamp_ns = capture.frame.stamp_ns
 
         def send(reader: str, stamp_ns: int, publish: Callable[..., None], *arguments: object) -> None:
-            self._acknowledged.pop(reader, None)
+            self._acknowledgements.forget(reader)
             publish(*arguments)
             if wait:
-                self._wait_for(reader, stamp_ns)
+                self._acknowledgements.wait(reader, stamp_ns)
 
         self._report()
         if node.ros.get_parameter("use_sim_time").value:
@@ -72,13 +71,6 @@ class Playback:
     def _report(self) -> None:
         self._node.counts["dropped"], self._node.counts["unreadable"] = self._pace.dropped, self._source.unreadable
         self._node.report(self._source.warnings)
-
-    def _on_acknowledgement(self, message: Message) -> None:
-        self._acknowledged[message.node] = read_time(message.stamp)
-
-    def _wait_for(self, node: str, stamp_ns: int) -> None:
-        while self._acknowledged.get(node) != stamp_ns:
-            self._node.spin_once()
 
     def _spin_until(self, due_s: float) -> None:
         self._node.spin_once(0)

@@ -8,7 +8,7 @@ from threading import Event
 
 from camera_ingest.live import LiveCameras, LiveFrame
 from camera_ingest.pace import Pace
-from camera_ingest.sources import Capture, open_source
+from camera_ingest.sources import open_source
 from lanestack_core.calibration import Calibration
 from lanestack_core.camera import Camera
 from lanestack_core.frame import Frame
@@ -50,7 +50,8 @@ class FileBatches:
         for capture in self._pace.play(self._captures) if self._realtime else self._captures:
             played_ns = time.time_ns()
             self._warn(self._source.warnings)
-            batch = Batch([capture.frame], [self._camera_as_sent(capture)], played_ns, capture.odometry)
+            camera = camera_as_sent(capture.frame, capture.camera, self._calibration)
+            batch = Batch([capture.frame], [camera], played_ns, capture.odometry)
             self.timing.add((time.time_ns() - played_ns) * 1e-9)
             yield batch
         self._warn(self._source.warnings)
@@ -61,14 +62,16 @@ class FileBatches:
     def close(self) -> None:
         self._captures.close()
 
-    def _camera_as_sent(self, capture: Capture) -> Camera:
-        camera, frame_id, calibration = capture.camera, optical_frame(capture.camera.name), self._calibration
-        calibration.published_lens = None if camera.lens_assumed else camera.lens
-        calibration.raw = camera.raw
-        if not camera.mount_assumed:
-            mount = tf_fields(0, BASE_LINK, frame_id, camera.base_from_camera)
-            add_static_tf(calibration.transforms, as_sent("tf_static", mount))
-        return calibration.camera(capture.frame, frame_id)
+
+def camera_as_sent(frame: Frame, camera: Camera, calibration: Calibration) -> Camera:
+    """As the lane node would make it of `camera_info` and /tf_static."""
+    frame_id = optical_frame(camera.name)
+    calibration.published_lens = None if camera.lens_assumed else camera.lens
+    calibration.raw = camera.raw
+    if not camera.mount_assumed:
+        mount = tf_fields(0, BASE_LINK, frame_id, camera.base_from_camera)
+        add_static_tf(calibration.transforms, as_sent("tf_static", mount))
+    return calibration.camera(frame, frame_id)
 
 
 class LiveBatches:

@@ -9,7 +9,7 @@ from lanestack_cli.lettering import FAINT_INK, text_width, write
 from lanestack_core import polyline
 from lanestack_core.arrays import Array
 from lanestack_core.drawing import LANE_COLOUR, STATUS_COLOURS, Colour, fill, ribbon, stroke, tint
-from lanestack_core.scene import DRIVABLE, Grid, Line, Scene
+from lanestack_core.scene import DRIVABLE, Grid, Line, RoadUser, Scene
 from lanestack_core.trajectory import Trajectory
 from lanestack_core.vehicle import Vehicle
 
@@ -26,6 +26,7 @@ _RING: Colour = (62, 49, 40)
 _ROAD: Colour = (112, 88, 70)
 _REMEMBERED: Colour = (168, 142, 96)
 _BODY: Colour = (246, 242, 238)
+_ROAD_USER: Colour = (96, 176, 250)
 _GLASS: Colour = (74, 56, 42)
 
 
@@ -37,6 +38,8 @@ def draw_birds_eye(scene: Scene, trajectory: Trajectory | None, vehicle: Vehicle
     _draw_lines(canvas, lines)
     if trajectory is not None:
         _draw_plan(canvas, trajectory, vehicle)
+    for user in scene.objects:
+        _draw_road_user(canvas, user)
     _draw_car(canvas, vehicle)
     for line in lines:
         _draw_id(canvas, line)
@@ -107,6 +110,15 @@ def _draw_plan(canvas: Array, trajectory: Trajectory, vehicle: Vehicle) -> None:
         stroke(canvas, np.array([mark, mark]), colour, 7)
     if trajectory.speed[-1] == 0:
         stroke(canvas, _pixels(np.array([left[-1], right[-1]])), colour, 4)
+
+
+def _draw_road_user(canvas: Array, user: RoadUser) -> None:
+    """Its box, with a line to where it will be in half a second."""
+    middle = np.array([user.x, user.y])
+    corners = (np.array([1, 1, -1, -1]) * user.length + 1j * np.array([1, -1, -1, 1]) * user.width) / 2
+    turned = corners * np.exp(1j * user.yaw)
+    stroke(canvas, _pixels(np.array([middle, middle + np.array([user.vx, user.vy]) / 2])), _ROAD_USER)
+    fill(canvas, _pixels(middle + np.column_stack([turned.real, turned.imag])), _ROAD_USER)
 
 
 def _draw_car(canvas: Array, vehicle: Vehicle) -> None:

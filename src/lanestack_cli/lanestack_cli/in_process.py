@@ -1,29 +1,14 @@
-"""The nodes' stages, called one after another without ROS.
+"""A run in one process, without ROS."""
 
-Values pass through their messages on the way. A rotation changes in its last digit as a quaternion, and that is
-enough to tip a choice, so only thus is the result exactly the nodes'.
-"""
-
-import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from threading import Event
 
-from bev_fusion.stage import FusionStage
 from lane_perception.stage import LaneStage
-from lanestack_cli.batches import Batch, FileBatches, LiveBatches
+from lanestack_cli.batches import FileBatches, LiveBatches
+from lanestack_cli.chain import Chain
 from lanestack_cli.job import Job, Outcome
 from lanestack_cli.recording import Recording
-from lanestack_core.graph import CAMERA, FUSION, LANES, PLANNER
-from lanestack_core.lanes import LaneSet
-from lanestack_core.ros.lanes import lanes_fields, read_lanes
-from lanestack_core.ros.odometry import odometry_fields, read_odometry
-from lanestack_core.ros.scene import read_scene, scene_fields
-from lanestack_core.ros.trajectory import read_trajectory, trajectory_fields
-from lanestack_core.ros.typestore import as_sent
-from lanestack_core.timing import EXPOSURE_TO_TRAJECTORY, Latencies, Timing
-from lanestack_core.transform_tree import optical_frame
-from planner.stage import PlannerSettings, PlannerStage
+from lanestack_core.graph import CAMERA
 
 
 def run_in_process(job: Job, recording: Recording, interrupted: Event) -> Outcome:
@@ -32,7 +17,7 @@ def run_in_process(job: Job, recording: Recording, interrupted: Event) -> Outcom
         closing(LaneStage(job.lane_settings(), cameras=len(job.graph.feeds()))) as detector,
         closing(kind(job.graph, interrupted, recording.warn)) as batches,
     ):
-        outcome, chain = Outcome(backend=detector.backend), _Chain(job, detector, recording)
+        outcome, chain = Outcome(backend=detector.backend), Chain(job, detector, recording)
         recording.tell(f"lanes run on {detector.backend}")
         for batch in batches:
             if interrupted.is_set():
@@ -45,48 +30,3 @@ def run_in_process(job: Job, recording: Recording, interrupted: Event) -> Outcom
     outcome.dropped, outcome.unreadable = counts["dropped"], counts["unreadable"]
     outcome.figures = {CAMERA: counts | batches.timing.figures(), **chain.figures()}
     return outcome
-
-
-class _Chain:
-    def __init__(self, job: Job, detector: LaneStage, recording: Recording) -> None:
-        self._front, self._vehicle = job.graph.feeds()[0].camera, job.vehicle()
-        self._detector, self._recording = detector, recording
-        self._fusion, self._planner = FusionStage(job.fusion_settings()), PlannerStage(PlannerSettings(), self._vehicle)
-        self._timings = {stage: Timing() for stage in (LANES, FUSION, PLANNER)}
-        self._since_exposure = Latencies()
-
-    def process(self, batch: Batch) -> None:
-        """The other cameras' lanes are found, but only the front camera's have a reader."""
-        for sample in batch.odometry:
-            if odometry := read_odometry(as_sent("odometry", odometry_fields(sample))):
-                self._fusion.add_odometry(odometry)
-                self._recording.add_odometry(odometry)
-        started_s = time.monotonic()
-        lanes = self._detector.process_batch(batch.frames, batch.cameras)[0]
-        self._recording.warn(self._detector.warnings)
-        if lanes.camera.name == self._front:
-            lanes = read_lanes(as_sent("lanes", lanes_fields(lanes, optical_frame(lanes.camera.name))))
-            self._timings[LANES].add(time.monotonic() - started_s)
-            self._plan(batch, lanes)
-
-    def figures(self) -> dict[str, dict[str, float]]:
-        figures = {
-            stage: {"frames": timing.count, "dropped": 0, **timing.figures()} for stage, timing in self._timings.items()
-        }
-        figures[PLANNER] |= self._since_exposure.figures(EXPOSURE_TO_TRAJECTORY)
-        return figures
-
-    def _plan(self, batch: Batch, lanes: LaneSet) -> None:
-        with self._timed(FUSION):
-            scene = read_scene(as_sent("scene", scene_fields(self._fusion.process(lanes))))
-        with self._timed(PLANNER):
-            fields = trajectory_fields(self._planner.process(scene), self._vehicle.wheelbase_m)
-            plan = read_trajectory(as_sent("trajectory", fields))
-        self._since_exposure.add((time.time_ns() - batch.exposed_ns) * 1e-9)
-        self._recording.add(batch.frames[0], lanes, scene, plan)
-
-    @contextmanager
-    def _timed(self, stage: str) -> Iterator[None]:
-        started_s = time.monotonic()
-        yield
-        self._timings[stage].add(time.monotonic() - started_s)

@@ -3,16 +3,17 @@
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import ValidationError
 
 from bev_fusion.stage import FusionSettings
 from lane_perception.stage import LaneSettings, check_settings
 from lanestack_core.errors import InputError
-from lanestack_core.graph import FUSION, LANES, Graph
+from lanestack_core.graph import FUSION, LANES, PLANNER, Graph
 from lanestack_core.output_folder import check_output
 from lanestack_core.vehicle import Vehicle, load_vehicle
+from planner.stage import PlannerSettings
 
 FRAMES, SUMMARY, OVERLAY, DRIVE = RESULTS = ("frames.jsonl", "summary.json", "overlay.mp4", "drive")
 
@@ -55,6 +56,9 @@ class Job:
     def lane_settings(self) -> LaneSettings:
         return LaneSettings.model_validate(self.graph.stage_settings.get(LANES, {}))
 
+    def planner_settings(self) -> PlannerSettings:
+        return PlannerSettings.model_validate(self.graph.stage_settings.get(PLANNER, {}))
+
     def fusion_settings(self) -> FusionSettings:
         try:
             return FusionSettings.model_validate(self.graph.stage_settings.get(FUSION, {}))
@@ -66,7 +70,7 @@ class Job:
 class Outcome:
     """`dropped` frames came faster than they were processed. `failure` says which node died, and why.
 
-    `figures` are each node's counts, rate and latencies.
+    `figures` are each node's counts, rate and latencies, and `episode` is how a simulated drive went.
     """
 
     ended: Literal["finished", "interrupted", "failed"] = "finished"
@@ -75,3 +79,4 @@ class Outcome:
     unreadable: int = 0
     failure: str = ""
     figures: dict[str, dict[str, float]] = field(default_factory=dict)
+    episode: dict[str, Any] | None = None

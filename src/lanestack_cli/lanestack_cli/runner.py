@@ -2,17 +2,22 @@
 
 import json
 import signal
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import closing, suppress
+from threading import Event
 from typing import Any
 
 from camera_ingest.sources import open_source
+from drive_sim.loop.words import episode_in_words
 from lanestack_cli.console import progress_bar, quiet_decoders, say
 from lanestack_cli.in_process import run_in_process
 from lanestack_cli.interruption import interruption
 from lanestack_cli.job import RESULTS, SUMMARY, Job, Outcome
 from lanestack_cli.recording import Recording
-from lanestack_core.graph import Graph
+from lanestack_core.graph import CAMERA, Graph
 from lanestack_core.output_folder import staged_output
+
+Run = Callable[[Job, Recording, Event], Outcome]
 
 _INTERRUPTED = 130
 
@@ -21,37 +26,45 @@ class _NoFramesError(Exception):
     """The run ended before its first frame, so earlier results stay and none are written."""
 
 
-def run_job(job: Job, as_json: bool) -> int:
+def run_job(job: Job, as_json: bool, in_process: Run = run_in_process) -> int:
     """Returns the exit status."""
     total = _count_frames(job.graph)
     job.check()
     if job.in_process:
-        run = run_in_process
+        run = in_process
     else:
         from lanestack_cli.nodes.supervisor import run_nodes as run  # needs ROS
     if job.attach:  # the terminal and the launch file each send a signal, and the second may come after the run
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.SIG_IGN)
 
-    try:
-        with interruption() as interrupted, staged_output(job.out, RESULTS, job.overwrite) as folder:
-            with progress_bar("Driving", total) as advance, closing(Recording(folder, job, advance)) as recording:
-                outcome = run(job, recording, interrupted)
-            if not recording.frames:
-                raise _NoFramesError
-            summary = recording.summary(outcome)
-            (folder / SUMMARY).write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
+    with interruption() as interrupted, progress_bar("Driving", total) as advance:
+        summary, outcome = record(job, run, interrupted, advance)
+    if summary:
         print(json.dumps(summary) if as_json else _in_words(summary, job))
-    except _NoFramesError:
-        pass
     if outcome.failure:
         say(f"lanestack: {outcome.failure}")
     return _exit_status(job, outcome)
 
 
+def record(
+    job: Job, run: Run, interrupted: Event, on_frame: Callable[[], None]
+) -> tuple[dict[str, Any] | None, Outcome]:
+    """Writes the run's results, and gives their summary. Without a frame, there is neither."""
+    with suppress(_NoFramesError), staged_output(job.out, RESULTS, job.overwrite) as folder:
+        with closing(Recording(folder, job, on_frame)) as recording:
+            outcome = run(job, recording, interrupted)
+        if not recording.frames:
+            raise _NoFramesError
+        summary = recording.summary(outcome)
+        (folder / SUMMARY).write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
+        return summary, outcome
+    return None, outcome
+
+
 def _count_frames(graph: Graph) -> int | None:
     """Reads the frames that could be refused, so that a bad source is refused before anything starts."""
-    if graph.pacing == "live":
+    if graph.pacing == "live" or graph.first_node != CAMERA:
         return graph.frames or None
     source = open_source(graph.source, graph.rig, graph.bag_topic)
     with quiet_decoders():
@@ -66,8 +79,9 @@ def _in_words(summary: dict[str, Any], job: Job) -> str:
     plans = ", ".join(f"{count} {status}" for status, count in summary["status"].items() if count)
     lost = "".join(f", {summary[key]} {key}" for key in ("dropped", "unreadable") if summary[key])
     written = ", ".join(name for name in RESULTS if (job.out / name).exists())
+    drive = f"{episode_in_words(summary['episode'])}\n" if "episode" in summary else ""
     return (
-        f"{summary['frames']} frames{lost}; {summary['frames_with_lanes']} with lanes; plans: {plans}\n"
+        f"{drive}{summary['frames']} frames{lost}; {summary['frames_with_lanes']} with lanes; plans: {plans}\n"
         f"Wrote {written} in {job.out}"
     )
 

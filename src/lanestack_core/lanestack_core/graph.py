@@ -10,7 +10,7 @@ from lanestack_core.rig import Rig, load_rig
 from lanestack_core.source_kind import is_live_device
 
 CAMERA, LANES, FUSION, PLANNER = "camera_ingest", "lane_perception", "bev_fusion", "planner"
-RECORDER = "recorder"
+RECORDER, SIMULATOR, FOLLOWER = "recorder", "drive_sim", "follower"
 
 Pacing = Literal["lockstep", "realtime", "live"]
 Carrier = Literal["frame", "image", "compressed_image"]
@@ -51,13 +51,21 @@ _WIRING = {
     LANES: (["frame", "image", "compressed_image", "camera_info", "tf_static"], ["lanes", "tf", "overlay"]),
     FUSION: (["lanes", "odometry", "tf", "tf_static"], ["scene", "occupancy", "tf", "scene_markers"]),
     PLANNER: (["scene", "frame"], ["trajectory", "path", "trajectory_markers"]),
+    FOLLOWER: (["trajectory", "odometry", "tf_static"], ["command"]),
+    SIMULATOR: (
+        ["acknowledgement", "command"],
+        ["frame", "image", "camera_info", "odometry", "imu", "tf", "tf_static", "clock", "scene", "scene_markers"],
+    ),
     RECORDER: (
-        ["frame", "image", "compressed_image", "odometry", "tf_static", "lanes", "scene", "trajectory", "diagnostics"],
+        [
+            *("frame", "image", "compressed_image", "odometry", "imu", "tf_static"),
+            *("lanes", "scene", "trajectory", "command", "diagnostics"),
+        ],
         [],
     ),
 }
 _EVERY_NODES_OUTPUTS = ["diagnostics", "acknowledgement"]
-# The camera and lane nodes have these for each further camera too, as `<camera>/<role>`.
+# The camera, simulator and lane nodes have these for each further camera too, as `<camera>/<role>`.
 _EACH_CAMERAS = {"frame", "image", "compressed_image", "camera_info", "lanes"}
 
 
@@ -125,11 +133,19 @@ def further_feeds(rig: Rig) -> list[Feed]:
 
 @dataclass(frozen=True)
 class NodeSpec:
-    """`name` is also that of the node's package and executable."""
+    """`name` is also that of the node's executable."""
 
     name: str
     parameters: Parameters
     remappings: list[tuple[str, str]]
+
+    @property
+    def module(self) -> str:
+        return f"{PLANNER}.control.node" if self.name == FOLLOWER else f"{self.name}.node"
+
+    @property
+    def package(self) -> str:
+        return self.module.partition(".")[0]
 
 
 @dataclass(frozen=True)
@@ -152,6 +168,11 @@ class Graph:
         if is_live(self.source):
             return "live"
         return "realtime" if self.realtime else "lockstep"
+
+    @property
+    def first_node(self) -> str:
+        """The one that sends the frames, and says when they have ended."""
+        return CAMERA
 
     def feeds(self) -> list[Feed]:
         """The front camera's comes first, and from a file it is the only one."""
@@ -184,11 +205,10 @@ class Graph:
             RECORDER: {**carrier},
         }
         wanted = {CAMERA: any(feed.carrier == "frame" for feed in feeds), RECORDER: with_recorder}
-        return [
-            NodeSpec(name, {"pacing": self.pacing, **own, **self.stage_settings.get(name, {})}, _remap(name, feeds))
-            for name, own in parameters.items()
-            if wanted.get(name, True)
-        ]
+        return [self._node(name, own, feeds) for name, own in parameters.items() if wanted.get(name, True)]
+
+    def _node(self, name: str, own: Parameters, feeds: list[Feed]) -> NodeSpec:
+        return NodeSpec(name, {"pacing": self.pacing, **own, **self.stage_settings.get(name, {})}, _remap(name, feeds))
 
 
 def _remap(node: str, feeds: list[Feed]) -> list[tuple[str, str]]:
@@ -198,5 +218,5 @@ def _remap(node: str, feeds: list[Feed]) -> list[tuple[str, str]]:
         for feed in feeds
         for side, roles in (("input", inputs), ("output", outputs + _EVERY_NODES_OUTPUTS))
         for role in roles
-        if not feed.prefix or (node in (CAMERA, LANES) and role in _EACH_CAMERAS)
+        if not feed.prefix or (node in (CAMERA, SIMULATOR, LANES) and role in _EACH_CAMERAS)
     ]

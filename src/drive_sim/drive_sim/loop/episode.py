@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from drive_sim import maps
 from drive_sim.cameras import Conditions, SimulatedRig, default_rig
@@ -14,8 +14,9 @@ from drive_sim.cameras.devices import DeviceName
 from drive_sim.loop.result import EpisodeResult
 from drive_sim.loop.simulation import Driver, Simulation
 from drive_sim.scenarios import Scenario, load_suite
-from drive_sim.scenarios.scenario import Cameras
+from drive_sim.scenarios.scenario import Cameras, Goal
 from drive_sim.world import World, build_world
+from lanestack_core.errors import InputError
 from lanestack_core.frame import Frame
 from lanestack_core.rig import RigCamera, load_rig
 from lanestack_core.vehicle import Vehicle, load_vehicle
@@ -25,18 +26,24 @@ class EpisodeSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     suite: str = Field(default="lane-keeping", description="A suite's name, a scenario file, a folder of them or a map")
-    seed: int = Field(default=0, ge=0, description="Picks the scenario, and draws all that it leaves open")
+    seed: int = Field(default=0, ge=0, lt=2**63, description="Picks the scenario, and draws all that it leaves open")
     rig: str = Field(default="", description="Rig file; empty for the default of eight cameras")
     vehicle: str = Field(default="", description="Vehicle file")
     device: DeviceName = Field(default="auto", description="Where frames are drawn")
     rate_hz: float = Field(default=0.0, ge=0, description="Frames in a second; 0 for the scenario's")
     scale: float = Field(default=0.0, ge=0, description="Rays for each pixel, along either side; 0 for the scenario's")
+    distance_m: float = Field(default=0.0, ge=0, description="To the goal; 0 for the scenario's")
     all_cameras: bool = Field(default=False, description="Draw every camera, though the stack reads only the front one")
 
     def scenario(self) -> tuple[str, Scenario]:
         name, scenario = load_suite(self.suite).pick(self.seed)
-        cameras = Cameras(rate_hz=self.rate_hz or scenario.cameras.rate_hz, scale=self.scale or scenario.cameras.scale)
-        return name, scenario.model_copy(update={"cameras": cameras})
+        try:
+            own = scenario.cameras
+            cameras = Cameras(rate_hz=self.rate_hz or own.rate_hz, scale=self.scale or own.scale)
+            goal = Goal(distance_m=self.distance_m) if self.distance_m else scenario.goal
+        except ValidationError as error:
+            raise InputError(str(error.errors()[0]["loc"][0]), error.errors()[0]["msg"]) from error
+        return name, scenario.model_copy(update={"cameras": cameras, "goal": goal})
 
     def cameras(self) -> list[RigCamera]:
         """Those to draw, with the front one first."""

@@ -4,9 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from drive_sim.loop.episode import EpisodeSettings
-from lanestack_core.graph import Feed, Graph, Pacing, Parameters
+from lanestack_core.graph import CAMERA, FOLLOWER, FUSION, LANES, SIMULATOR, Feed, Graph, NodeSpec, Pacing, Parameters
 
-SIMULATOR, FOLLOWER = "drive_sim", "follower"
 Perception = Literal["truth", "cameras"]
 
 
@@ -33,8 +32,28 @@ class SimGraph(Graph):
     def pacing(self) -> Pacing:
         return "lockstep"
 
+    @property
+    def first_node(self) -> str:
+        return SIMULATOR
+
+    def check(self) -> None:
+        """Raise InputError for a mistake in the suite, the rig or the vehicle."""
+        self.episode.scenario()
+        self.episode.cameras()
+        self.episode.load_vehicle()
+
     def feeds(self) -> list[Feed]:
         return feeds_of(self.episode)
+
+    def nodes(self, with_recorder: bool = False) -> list[NodeSpec]:
+        """With true perception, the simulator also takes the place of the lane and fusion nodes."""
+        replaced, feeds = (CAMERA,) if self.perception == "cameras" else (CAMERA, LANES, FUSION), self.feeds()
+        run: Parameters = {"frames": self.frames, "realtime": self.realtime, "with_recorder": with_recorder}
+        return [
+            self._node(SIMULATOR, {**self.episode.model_dump(), "perception": self.perception, **run}, feeds),
+            self._node(FOLLOWER, {"vehicle": self.vehicle}, feeds),
+            *(node for node in super().nodes(with_recorder) if node.name not in replaced),
+        ]
 
 
 def feeds_of(episode: EpisodeSettings) -> list[Feed]:

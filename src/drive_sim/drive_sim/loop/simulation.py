@@ -12,7 +12,7 @@ from drive_sim.loop.obstacles import Obstacles, obstacles_near
 from drive_sim.loop.referee import Referee, Verdict
 from drive_sim.loop.route import Route
 from drive_sim.loop.true_scene import RANGE_M, true_scene
-from drive_sim.scenarios.scenario import START_M, Scenario
+from drive_sim.scenarios.scenario import END_M, START_M, Scenario
 from drive_sim.traffic import Traffic
 from drive_sim.world import World
 from lanestack_core.command import DriveCommand
@@ -23,7 +23,7 @@ from lanestack_core.scene import Scene
 from lanestack_core.vehicle import Vehicle
 
 _LEAST_TICK_RATE_HZ = 50.0
-_END_MARGIN_M, _SHORTEST_DRIVE_M = 10.0, 5.0
+_SHORTEST_DRIVE_M = 5.0
 _TIME_TO_START_S, _SLOWEST_MEAN_MPS = 15.0, 5.0
 _START_CORNERING_MPS2, _START_BRAKING_MPS2 = 2.0, 1.5
 _FIRST_BENDS_M = np.arange(0.0, 50.0, 2.0)
@@ -45,7 +45,7 @@ class Simulation:
     def __init__(self, scenario: Scenario, seed: int, vehicle: Vehicle, world: World) -> None:
         self.scenario, self.seed, self.world = scenario, seed, world
         self.route = Route(world, world.route(seed, scenario.route_m))
-        distance_m = min(scenario.goal.distance_m, self.route.length_m - START_M - _END_MARGIN_M)
+        distance_m = min(scenario.goal.distance_m, self.route.length_m - START_M - END_M)
         if distance_m < _SHORTEST_DRIVE_M:
             raise InputError(scenario.map_file, f"its longest route, of {self.route.length_m:.0f} m, is too short")
         time_limit_s = scenario.goal.time_limit_s or _TIME_TO_START_S + distance_m / _SLOWEST_MEAN_MPS
@@ -100,7 +100,7 @@ class Simulation:
         middle, heading, curvature = route.course_at(START_M)
         position = middle + 1j * draw(start.offset_m, rng) * np.exp(1j * heading)
         place = position.real, position.imag, heading + math.radians(draw(start.heading_deg, rng))
-        ahead_m = _FIRST_BENDS_M[route.length_m > START_M + _FIRST_BENDS_M + _END_MARGIN_M]
+        ahead_m = _FIRST_BENDS_M[route.length_m > START_M + _FIRST_BENDS_M + END_M]
         bends = np.abs([route.course_at(START_M + each)[2] for each in ahead_m]).clip(1e-6)
         cornering_mps = math.sqrt((_START_CORNERING_MPS2 / bends + 2 * _START_BRAKING_MPS2 * ahead_m).min())
         limit_mps = self.world.lanelet(route.ids[route.index_at(START_M)]).speed_limit_mps

@@ -18,7 +18,8 @@ from lanestack_core.errors import InputError
 from lanestack_core.yaml_file import load_yaml_model
 
 START_M = 5.0  # along the route, so that the whole car is on the road
-BEYOND_GOAL_M = 90.0  # so that the road does not end in sight
+END_M = 10.0  # the least road beyond the goal
+_OUT_OF_SIGHT_M = 90.0  # a generated road runs on for this far
 
 
 class _Section(BaseModel):
@@ -75,13 +76,13 @@ class Scenario(_Section):
     def _the_goal_is_on_one_map(self) -> Scenario:
         if self.map_file and "map" in self.model_fields_set:
             raise ValueError("give map or map_file, not both")
-        if self.map_spec.length_m < START_M + self.goal.distance_m + 2 * START_M:
-            raise ValueError(f"map.length_m must exceed goal.distance_m by {3 * START_M:g} m, or be left out")
+        if self.map_spec.length_m < START_M + self.goal.distance_m + END_M:
+            raise ValueError(f"map.length_m must exceed goal.distance_m by {START_M + END_M:g} m, or be left out")
         return self
 
     @property
     def route_m(self) -> float:
-        return START_M + self.goal.distance_m + BEYOND_GOAL_M
+        return START_M + self.goal.distance_m + (2 * END_M if self.map_file else _OUT_OF_SIGHT_M)
 
     @property
     def map_spec(self) -> MapSpec:

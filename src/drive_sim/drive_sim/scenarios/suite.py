@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from drive_sim.scenarios.scenario import Scenario, load_scenario
+from drive_sim.scenarios.scenario import Goal, Scenario, load_scenario
 from lanestack_core.errors import InputError
 
 _SHIPPED = Path(__file__).parent
 _SCENARIO_SUFFIXES = (".yaml", ".yml")
 _MAP_SUFFIXES = (".osm", ".xml")
+_GOAL_ON_A_MAP = Goal(distance_m=150)  # a small map has few longer routes to choose from
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,9 @@ def load_suite(name: str) -> Suite:
         raise InputError(name or "SUITE", f"no such file or folder, and the suites are {', '.join(shipped_suites())}")
     if path.is_dir():
         return Suite({file.name: load_scenario(file) for file in _scenario_files(path)})
-    is_map = path.suffix.lower() in _MAP_SUFFIXES
-    return Suite({path.name: Scenario(map_file=str(path)) if is_map else load_scenario(path)})
+    if path.suffix.lower() in _MAP_SUFFIXES:
+        return Suite({path.name: Scenario(map_file=str(path), goal=_GOAL_ON_A_MAP)})
+    return Suite({path.name: load_scenario(path)})
 
 
 def _scenario_files(folder: Path) -> list[Path]:

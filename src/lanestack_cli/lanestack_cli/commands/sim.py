@@ -1,5 +1,6 @@
 """`lanestack sim`."""
 
+import math
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
@@ -7,6 +8,7 @@ from typing import Annotated
 import typer
 
 from lanestack_cli.commands.options import Device, JsonOption, ModelOption, OverwriteOption
+from lanestack_core.errors import InputError
 
 
 class Perception(str, Enum):
@@ -23,7 +25,7 @@ def sim(
         ),
     ],
     episodes: Annotated[int, typer.Option(min=1, max=100_000, help="Their seeds count up from --seed.")] = 4,
-    seed: Annotated[int, typer.Option(min=0, help="The first episode's.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, max=2**62, help="The first episode's.")] = 0,
     perception: Annotated[
         Perception, typer.Option(help="The planner gets the true scene, or the stack gets frames and odometry alone.")
     ] = Perception.TRUTH,
@@ -36,10 +38,15 @@ def sim(
         str, typer.Option(metavar="FILE", help="ROS parameter file for bev_fusion, planner and follower.")
     ] = "",
     rate: Annotated[
-        float | None, typer.Option(metavar="HZ", help="Frames in a second.", show_default="the scenario's")
+        float | None,
+        typer.Option(metavar="HZ", min=2, max=100, help="Frames in a second.", show_default="the scenario's"),
     ] = None,
     scale: Annotated[
-        float | None, typer.Option(help="Rays for each pixel, along either side.", show_default="the scenario's")
+        float | None,
+        typer.Option(min=0.1, max=1, help="Rays for each pixel, along either side.", show_default="the scenario's"),
+    ] = None,
+    distance: Annotated[
+        float | None, typer.Option(metavar="M", min=10, max=1e6, help="To the goal.", show_default="the scenario's")
     ] = None,
     all_cameras: Annotated[bool, typer.Option("--all-cameras", help="Put every camera's frames in the bag.")] = False,
     jobs: Annotated[
@@ -55,17 +62,29 @@ def sim(
     from drive_sim.loop.graph import SimGraph
     from lanestack_cli.job import Job
     from lanestack_cli.sim.params import load_params
-    from lanestack_cli.sim.suite_run import check_cameras, run_suite
+    from lanestack_cli.sim.suite_run import run_suite
     from lanestack_core.graph import LANES
 
-    check_cameras(rate, scale, all_cameras, out)
     stages = load_params(params)
     stages[LANES] = {"model": model, "device": device.value}
 
+    for flag, value in (("--rate", rate), ("--scale", scale), ("--distance", distance)):
+        if value is not None and math.isnan(value):
+            raise InputError(flag, "is not a number")
+    shared = EpisodeSettings(
+        suite=suite,
+        rig=rig,
+        vehicle=vehicle,
+        device=device.value,
+        rate_hz=rate or 0,
+        scale=scale or 0,
+        distance_m=distance or 0,
+        all_cameras=all_cameras,
+    )
+
     def job(seed: int) -> Job:
-        given = {"rig": rig, "vehicle": vehicle, "device": device.value, "rate_hz": rate or 0, "scale": scale or 0}
-        episode = EpisodeSettings.model_validate({"suite": suite, "seed": seed, "all_cameras": all_cameras, **given})
-        graph, folder = SimGraph.of(episode, perception.value, stages), Path(out or "", f"seed-{seed}")
+        graph = SimGraph.of(shared.model_copy(update={"seed": seed}), perception.value, stages)
+        folder = Path(out or "", f"seed-{seed}")
         return Job(graph, f"{suite}, seed {seed}", folder, overwrite, True, overlay=bool(out), record=bool(out))
 
     raise typer.Exit(run_suite([job(seed + index) for index in range(episodes)], jobs, json))

@@ -37,7 +37,7 @@ class NodeProcess:
         self.name = node.name
         self._log = folder / f"{node.name}.log"
         prctl = ctypes.CDLL(None).prctl
-        module = module or f"{node.name}.node"
+        module = module or node.module
         # As `python -m`, but without the working folder on the path, where a user's planner.py would hide ours.
         start = f"import sys; sys.path[:] = filter(None, sys.path); from {module} import main; main()"
         with self._log.open("wb") as log:

@@ -12,11 +12,13 @@ from lanestack_cli.recording import Recording
 from lanestack_core.calibration import Calibration
 from lanestack_core.frame import Frame
 from lanestack_core.frame_ring import RingError
-from lanestack_core.graph import CAMERA, FUSION, LANES, PLANNER, RECORDER
+from lanestack_core.graph import FUSION, LANES, PLANNER, RECORDER, SIMULATOR
 from lanestack_core.ros import Message
+from lanestack_core.ros.command import read_command
 from lanestack_core.ros.frame_reader import FrameReader, stamp_of
 from lanestack_core.ros.geometry import add_static_tf
 from lanestack_core.ros.images import UnreadableImageError
+from lanestack_core.ros.imu import read_imu
 from lanestack_core.ros.lanes import read_lanes
 from lanestack_core.ros.node import StackNode
 from lanestack_core.ros.odometry import read_odometry
@@ -40,6 +42,7 @@ class Recorder(StackNode[Settings]):
         super().__init__(RECORDER, Settings)
         self.reports: dict[str, dict[str, str]] = defaultdict(dict)
         self.ending = False
+        self.first_node = job.graph.first_node
         self._frames = FrameReader(Calibration(job.title, job.graph.rig))
         self._recording, self._limit = recording, job.graph.frames
         self._waiting: dict[str, deque[tuple[int, Any]]] = defaultdict(lambda: deque(maxlen=_KEPT))
@@ -52,11 +55,16 @@ class Recorder(StackNode[Settings]):
         if job.record:
             self.subscribe("odometry", self._on_odometry)
             self.subscribe("tf_static", partial(add_static_tf, self._tree))
+        if job.record and self.first_node == SIMULATOR:
+            self.subscribe("imu", lambda sent: recording.add_to_bag(lambda bag: bag.add_imu(read_imu(sent))))
+            self.subscribe(
+                "command", lambda sent: recording.add_to_bag(lambda bag: bag.add_command(read_command(sent)))
+            )
         self.subscribe("diagnostics", self._on_diagnostics)
 
     @property
     def finished(self) -> bool:
-        done = self._has_enough() if self.settings.pacing == "live" else "finished" in self.reports[CAMERA]
+        done = self._has_enough() if self.settings.pacing == "live" else "finished" in self.reports[self.first_node]
         return done and "backend" in self.reports[LANES]
 
     def _has_enough(self) -> bool:
@@ -110,7 +118,7 @@ class Recorder(StackNode[Settings]):
 
     def _on_diagnostics(self, message: Message) -> None:
         for status in message.status:
-            if status.name not in (CAMERA, LANES, FUSION, PLANNER):
+            if status.name not in (self.first_node, LANES, FUSION, PLANNER):
                 continue
             self.reports[status.name] = values = {pair.key: pair.value for pair in status.values}
             if "backend" in values:

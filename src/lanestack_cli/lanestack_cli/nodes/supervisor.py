@@ -18,11 +18,11 @@ from lanestack_cli.nodes.process import NodeProcess, ros_arguments, stop_all
 from lanestack_cli.nodes.recorder import Recorder
 from lanestack_cli.recording import Recording
 from lanestack_core.errors import InputError
-from lanestack_core.graph import CAMERA, LANES, RECORDER, topics
+from lanestack_core.graph import LANES, RECORDER, topics
 from lanestack_core.ros.transport import freeing_dead_segments, transport_environment
 
 _BAD_INPUT = 2
-_FACTS = ("backend", "finished", "stopped")  # all other values are numbers
+_FACTS = ("backend", "episode", "finished", "stopped")  # all other values are numbers
 _DISCOVERY_S = 10.0
 _LAST_REPORTS_S = 5.0
 _LOG_TAIL = 30
@@ -110,7 +110,8 @@ def _counted(outcome: Outcome, recorder: Recorder, recorded: int) -> Outcome:
     def total(key: str) -> int:
         return sum(int(values.get(key, 0)) for values in recorder.reports.values())
 
-    camera = recorder.reports[CAMERA]
+    camera = recorder.reports[recorder.first_node]
+    outcome.episode = json.loads(camera.get("episode", "null"))
     outcome.backend = recorder.reports[LANES].get("backend", "")
     if "finished" in camera:  # with the frames that were lost on the way
         outcome.dropped = int(camera["dropped"]) + int(camera["frames"]) - recorded

@@ -8,15 +8,19 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 
 from bev_fusion.markers import scene_markers
 from lanestack_core.camera import Camera
+from lanestack_core.command import DriveCommand
 from lanestack_core.frame import Frame
 from lanestack_core.full_scale import to_full_scale
-from lanestack_core.graph import image_topic, topics
+from lanestack_core.graph import Topic, image_topic, topics
+from lanestack_core.imu import Imu
 from lanestack_core.lanes import LaneSet
 from lanestack_core.odometry import Odometry
 from lanestack_core.ros import Fields
 from lanestack_core.ros.camera_info import camera_info_fields
+from lanestack_core.ros.command import command_fields
 from lanestack_core.ros.geometry import tf_fields
 from lanestack_core.ros.images import image_fields, jpeg_fields
+from lanestack_core.ros.imu import imu_fields
 from lanestack_core.ros.lanes import lanes_fields
 from lanestack_core.ros.odometry import odometry_fields
 from lanestack_core.ros.scene import occupancy_fields, scene_fields
@@ -45,23 +49,24 @@ class DriveBag:
         self._topics = topics(image_topic(camera_name))
         self._frame_id = optical_frame(camera_name)
         self._connections: dict[str, Connection] = {}
+        self._mounted: set[str] = set()
         self._timeline = Timeline()
 
     def add_inputs(self, frame: Frame, camera: Camera, odometry: Iterable[Odometry]) -> None:
-        """Raw frames are kept without loss, and pictures as JPEG."""
-        stamp_ns = frame.stamp_ns
-        self._timeline.advance(stamp_ns)
-        mount = tf_fields(stamp_ns, BASE_LINK, self._frame_id, camera.base_from_camera)
-        if camera.mount_assumed:
-            self._write("tf", stamp_ns, mount)
-        elif "tf_static" not in self._connections:
-            self._write("tf_static", stamp_ns, mount)
+        self._timeline.advance(frame.stamp_ns)
+        self._add_mount(frame.stamp_ns, camera, self._frame_id)
         self.add_odometry(odometry)
-        self._write("camera_info", stamp_ns, camera_info_fields(stamp_ns, camera))
-        if frame.bayer_pattern:
-            self._write("image", stamp_ns, image_fields(to_full_scale(frame, camera.raw), self._frame_id))
-        else:
-            self._write("compressed_image", stamp_ns, jpeg_fields(frame, self._frame_id))
+        self._add_image(frame, camera, self._topics, self._frame_id)
+
+    def add_other_camera(self, frame: Frame, camera: Camera) -> None:
+        self._add_mount(frame.stamp_ns, camera, optical_frame(camera.name))
+        self._add_image(frame, camera, topics(image_topic(camera.name)), optical_frame(camera.name))
+
+    def add_imu(self, imu: Imu) -> None:
+        self._write("imu", imu.stamp_ns, imu_fields(imu))
+
+    def add_command(self, command: DriveCommand) -> None:
+        self._write("command", command.stamp_ns, command_fields(command))
 
     def add_odometry(self, samples: Iterable[Odometry]) -> None:
         for sample in samples:
@@ -84,14 +89,31 @@ class DriveBag:
     def close(self) -> None:
         self._writer.close()
 
-    def _write(self, role: str, stamp_ns: int, fields: Fields) -> None:
-        topic = self._topics[role]
-        if role not in self._connections:
-            self._connections[role] = self._writer.add_connection(
+    def _add_mount(self, stamp_ns: int, camera: Camera, frame_id: str) -> None:
+        mount = tf_fields(stamp_ns, BASE_LINK, frame_id, camera.base_from_camera)
+        if camera.mount_assumed:
+            self._write("tf", stamp_ns, mount)
+        elif frame_id not in self._mounted:
+            self._mounted.add(frame_id)
+            self._write("tf_static", stamp_ns, mount)
+
+    def _add_image(self, frame: Frame, camera: Camera, named: dict[str, Topic], frame_id: str) -> None:
+        """Raw frames are kept without loss, and pictures as JPEG."""
+        stamp_ns = frame.stamp_ns
+        self._write("camera_info", stamp_ns, camera_info_fields(stamp_ns, camera), named)
+        if frame.bayer_pattern:
+            self._write("image", stamp_ns, image_fields(to_full_scale(frame, camera.raw), frame_id), named)
+        else:
+            self._write("compressed_image", stamp_ns, jpeg_fields(frame, frame_id), named)
+
+    def _write(self, role: str, stamp_ns: int, fields: Fields, named: dict[str, Topic] | None = None) -> None:
+        topic = (named or self._topics)[role]
+        if topic.name not in self._connections:
+            self._connections[topic.name] = self._writer.add_connection(
                 topic.name, topic.type, typestore=typestore(), offered_qos_profiles=[_qos(role == "tf_static")]
             )
         logged_ns = max(stamp_ns + self._timeline.offset_ns, 0)
-        self._writer.write(self._connections[role], logged_ns, serialise(topic.type, fields))
+        self._writer.write(self._connections[topic.name], logged_ns, serialise(topic.type, fields))
 
 
 def _qos(latched: bool) -> Qos:

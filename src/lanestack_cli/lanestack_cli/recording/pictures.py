@@ -1,6 +1,7 @@
 """The outputs that need the camera's frames, written on a thread of their own."""
 
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -27,6 +28,7 @@ class Pictures:
     def __init__(self, folder: Path, job: Job) -> None:
         self.left_out = 0
         self.odometry: deque[Odometry] = deque(maxlen=_MAX_ODOMETRY)
+        self.extras: list[Callable[[DriveBag], None]] = []
         self._may_wait = job.graph.pacing == "lockstep"
         self._vehicle = job.vehicle()
         self._files = ExitStack()
@@ -44,7 +46,8 @@ class Pictures:
         if frame is None or len(self._waiting) >= _MAX_WAITING:
             self.left_out += 1
             return
-        self._waiting.append(self._thread.submit(self._write, frame, list(self.odometry), lanes, scene, plan))
+        odometry, extras, self.extras = list(self.odometry), self.extras, []
+        self._waiting.append(self._thread.submit(self._write, frame, odometry, extras, lanes, scene, plan))
         self.odometry.clear()
 
     def close(self) -> None:
@@ -54,12 +57,24 @@ class Pictures:
                 written.result()
             if self._bag:
                 self._bag.add_odometry(self.odometry)
+                for write in self.extras:
+                    write(self._bag)
 
-    def _write(self, frame: Frame, odometry: list[Odometry], lanes: LaneSet, scene: Scene, plan: Trajectory) -> None:
+    def _write(
+        self,
+        frame: Frame,
+        odometry: list[Odometry],
+        extras: list[Callable[[DriveBag], None]],
+        lanes: LaneSet,
+        scene: Scene,
+        plan: Trajectory,
+    ) -> None:
         if self._video:
             self._video.add(
                 frame.stamp_ns, compose(picture(frame, lanes.camera.raw), lanes, scene, plan, self._vehicle)
             )
         if self._bag:
             self._bag.add_inputs(frame, lanes.camera, odometry)
+            for write in extras:
+                write(self._bag)
             self._bag.add_outputs(lanes, scene, plan, self._vehicle)

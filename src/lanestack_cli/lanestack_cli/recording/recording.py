@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from lanestack_cli.console import say
 from lanestack_cli.job import FRAMES, Job, Outcome
+from lanestack_cli.recording.bag import DriveBag
 from lanestack_cli.recording.frame_line import frame_line
 from lanestack_cli.recording.pictures import Pictures
 from lanestack_cli.recording.timing import timing_summary
@@ -41,6 +42,11 @@ class Recording:
 
     def add_odometry(self, odometry: Odometry) -> None:
         self._pictures.odometry.append(odometry)
+
+    def add_to_bag(self, write: Callable[[DriveBag], None]) -> None:
+        """What only a simulated drive has. It is written before the next frame."""
+        if self._job.record:
+            self._pictures.extras.append(write)
 
     def add(self, frame: Frame | None, lanes: LaneSet, scene: Scene, plan: Trajectory) -> None:
         """`frame` is None where it did not reach the recorder, or is not needed."""
@@ -97,6 +103,7 @@ class Recording:
             "assumed": self._assumed,
             "warnings": [warning for warning in self._warnings if warning not in self._assumed.values()],
             "timing": timing_summary(outcome.figures),
+            **({"episode": outcome.episode} if outcome.episode else {}),
         }
 
 

@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lanestack_core.graph import CAMERA, FUSION, LANES, PLANNER
+from lanestack_core.graph import CAMERA, FUSION, LANES, PLANNER, SIMULATOR
 from lanestack_core.timing import EXPOSURE_TO_TRAJECTORY
+
+_NODES = CAMERA, SIMULATOR, LANES, FUSION, PLANNER
 
 
 def timing_summary(figures: Mapping[str, Mapping[str, float]]) -> dict[str, Any]:
-    nodes: dict[str, dict[str, Any]] = {node: {} for node in (CAMERA, LANES, FUSION, PLANNER) if figures.get(node)}
+    nodes: dict[str, dict[str, Any]] = {node: {} for node in _NODES if figures.get(node)}
     since_exposure = {}
     for node, own in nodes.items():
         for key, value in figures[node].items():

@@ -1,45 +1,116 @@
 """The stack's stages at the wheel of the simulated car."""
 
+import time
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 
-from bev_fusion.stage import FusionStage
 from drive_sim.loop.episode import Episode
-from drive_sim.loop.graph import FOLLOWER
 from lane_perception.stage import LaneStage
+from lanestack_cli.batches import Batch, camera_as_sent
+from lanestack_cli.chain import Chain
 from lanestack_cli.job import Job
+from lanestack_cli.recording import Recording
+from lanestack_cli.recording.bag import DriveBag
+from lanestack_core.calibration import Calibration
 from lanestack_core.command import DriveCommand
-from lanestack_core.graph import PLANNER
+from lanestack_core.frame import Frame
+from lanestack_core.graph import FOLLOWER, SIMULATOR
 from lanestack_core.imu import Imu
+from lanestack_core.lanes import LaneSet
 from lanestack_core.odometry import Odometry
+from lanestack_core.ros.command import command_fields, read_command
+from lanestack_core.ros.typestore import as_sent
+from lanestack_core.timing import Timing
+from lanestack_core.trajectory import Trajectory
 from planner.control.stage import FollowerSettings, FollowerStage
-from planner.stage import PlannerSettings, PlannerStage
+from planner.stage import PlannerStage
 
 
-class StackDriver:
-    """With a detector, the stages get frames and odometry alone. Without one, the planner gets the true scene."""
+class StackDriver(ABC):
+    """`plans` counts them by status."""
 
-    def __init__(self, job: Job, episode: Episode, detector: LaneStage | None, stopped: Callable[[], bool]) -> None:
+    def __init__(self, job: Job, episode: Episode, recording: Recording | None, stopped: Callable[[], bool]) -> None:
         self.plans = Counter(ok=0, degraded=0, stop=0)
-        self._episode, self._detector, self._stopped = episode, detector, stopped
-        given, vehicle = job.graph.stage_settings, job.vehicle()
-        self._fusion = FusionStage(job.fusion_settings())
-        self._planner = PlannerStage(PlannerSettings.model_validate(given.get(PLANNER, {})), vehicle)
-        self._follower = FollowerStage(FollowerSettings.model_validate(given.get(FOLLOWER, {})), vehicle)
+        self._episode, self._recording, self._stopped, self._limit = episode, recording, stopped, job.graph.frames
+        settings = FollowerSettings.model_validate(job.graph.stage_settings.get(FOLLOWER, {}))
+        self._follower = FollowerStage(settings, job.vehicle())
+        self._drawing = Timing()
 
     def command(self, odometry: Odometry, imu: Imu) -> DriveCommand:
-        if self._detector:
-            self._fusion.add_odometry(odometry)
-        return self._follower.process(odometry)
+        command = self._follow(odometry)
+        if self._recording:
+            self._recording.add_to_bag(partial(DriveBag.add_imu, imu=imu))
+            self._recording.add_to_bag(partial(DriveBag.add_command, command=command))
+        return command
 
     def look(self) -> bool:
-        if self._detector:
-            self.frame = self._episode.frames()[0]
-            self.lanes = self._detector.process(self.frame, self._episode.rig.cameras[0])
-            self.scene = self._fusion.process(self.lanes)
-        else:
-            self.scene = self._episode.true_scene()
-        self.plan = self._planner.process(self.scene)
-        self.plans[self.plan.status] += 1
-        self._follower.add_trajectory(self.plan)
-        return not self._stopped()
+        plan = self._plan()
+        self.plans[plan.status] += 1
+        self._follower.add_trajectory(plan)
+        return self.plans.total() != self._limit and not self._stopped()
+
+    def figures(self) -> dict[str, dict[str, float]]:
+        return {SIMULATOR: {"frames": self._drawing.count, "dropped": 0, **self._drawing.figures()}}
+
+    @abstractmethod
+    def _follow(self, odometry: Odometry) -> DriveCommand: ...
+
+    @abstractmethod
+    def _plan(self) -> Trajectory: ...
+
+    def _front_frame(self) -> Frame:
+        """Any others go into the bag."""
+        started_s = time.monotonic()
+        front, *others = self._episode.frames()
+        self._drawing.add(time.monotonic() - started_s)
+        if self._recording:
+            for frame, camera in zip(others, self._episode.rig.cameras[1:], strict=True):
+                self._recording.add_to_bag(partial(DriveBag.add_other_camera, frame=frame, camera=camera))
+        return front
+
+
+class CameraDriver(StackDriver):
+    """The stages get frames and odometry alone, and the drive is exactly that of the nodes."""
+
+    def __init__(
+        self, job: Job, episode: Episode, recording: Recording | None, stopped: Callable[[], bool], detector: LaneStage
+    ) -> None:
+        super().__init__(job, episode, recording, stopped)
+        self._chain, self._calibration = Chain(job, detector, recording), Calibration(job.title, job.graph.rig)
+
+    def figures(self) -> dict[str, dict[str, float]]:
+        return super().figures() | self._chain.figures()
+
+    def _follow(self, odometry: Odometry) -> DriveCommand:
+        command = self._follower.process(self._chain.add_odometry(odometry) or odometry)
+        return read_command(as_sent("command", command_fields(command)))
+
+    def _plan(self) -> Trajectory:
+        frame = self._front_frame()
+        camera = camera_as_sent(frame, self._episode.rig.cameras[0], self._calibration)
+        plan = self._chain.process(Batch([frame], [camera], time.time_ns()))
+        assert plan, "the frame is the front camera's"
+        return plan
+
+
+class TruthDriver(StackDriver):
+    """The planner gets the true scene. Frames are drawn only for a recording."""
+
+    def __init__(self, job: Job, episode: Episode, recording: Recording | None, stopped: Callable[[], bool]) -> None:
+        super().__init__(job, episode, recording, stopped)
+        self._planner = PlannerStage(job.planner_settings(), job.vehicle())
+
+    def _follow(self, odometry: Odometry) -> DriveCommand:
+        if self._recording:
+            self._recording.add_odometry(odometry)
+        return self._follower.process(odometry)
+
+    def _plan(self) -> Trajectory:
+        scene = self._episode.true_scene()
+        plan = self._planner.process(scene)
+        if self._recording:
+            no_lanes = LaneSet(scene.stamp_ns, self._episode.rig.cameras[0], ())
+            self._recording.add(self._front_frame(), no_lanes, scene, plan)
+        return plan

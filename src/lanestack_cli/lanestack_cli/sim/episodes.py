@@ -3,45 +3,19 @@
 import multiprocessing
 import os
 import signal
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
 from contextlib import closing
 from multiprocessing.synchronize import Event as SharedEvent
 from threading import Event, Thread
 
-from drive_sim.loop.episode import open_episode
-from drive_sim.loop.graph import SimGraph
-from lane_perception.stage import LaneStage
 from lanestack_cli.job import Job
-from lanestack_cli.sim.driver import StackDriver
+from lanestack_cli.sim.garage import Garage
 from lanestack_cli.sim.report import Driven
 
 _MOST_PROCESSES = 8  # each holds a world, and perhaps a network and a GPU context
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 _POLL_S = 0.2
-
-
-class Garage:
-    """Drives episodes one after another, with one lane network for all of them."""
-
-    def __init__(self, stopped: Callable[[], bool]) -> None:
-        self._stopped = stopped
-        self._detector: LaneStage | None = None
-
-    def drive(self, job: Job) -> Driven | None:
-        """None if it was stopped."""
-        graph = job.graph
-        assert isinstance(graph, SimGraph)
-        if graph.perception == "cameras" and not self._detector:
-            self._detector = LaneStage(job.lane_settings())
-        with open_episode(graph.episode) as episode:
-            driver = StackDriver(job, episode, self._detector, self._stopped)
-            result = episode.drive(driver, graph.perception == "cameras")
-        return None if self._stopped() else Driven(result, dict(driver.plans))
-
-    def close(self) -> None:
-        if self._detector:
-            self._detector.close()
 
 
 def drive_all(jobs: Sequence[Job], processes: int | None, interrupted: Event) -> Iterator[Driven]:

@@ -9,17 +9,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from drive_sim.loop.comfort import Comfort
-from drive_sim.loop.result import EpisodeResult, rounded, violations_in_words
+from drive_sim.loop.result import EpisodeResult, rounded
 from drive_sim.loop.rules import RULES
+from drive_sim.loop.words import violations_in_words
 
 FORMAT_VERSION = 1
 
 
 class Driven(NamedTuple):
-    """`plans` are counted by their status."""
+    """`plans` are counted by their status, and `backend` says where frames were drawn and lanes found, if any were."""
 
     result: EpisodeResult
     plans: dict[str, int]
+    backend: str
 
 
 def suite_report(suite: str, perception: str, drives: Sequence[Driven]) -> dict[str, Any]:

@@ -83,14 +83,15 @@ class StackNode(Generic[Settings]):
     def is_watched(self, role: str) -> bool:
         return bool(self._publishers[role].get_subscription_count())
 
-    def subscribe(self, role: str, callback: Callback, depth: int = 0) -> str:
+    def subscribe(self, role: str, callback: Callback, depth: int = 0, from_anyone: bool = False) -> str:
         """Every message reaches the callback, a FrameRef as an Announcement. Returns the topic's name.
 
-        `depth` is how many messages may wait, if not as is usual for the role.
+        `depth` is how many messages may wait, if not as is usual for the role. `from_anyone` treats the role as a
+        driver's topic, which any publisher matches.
         """
         kind = _kind(role)
         depth = depth or (_IMAGE_QUEUE if kind in _IMAGES else _QUEUE)
-        if self.settings.pacing == "live" and kind in _FROM_OTHER_SOFTWARE:  # matches any publisher's QoS
+        if self.settings.pacing == "live" and (from_anyone or kind in _FROM_OTHER_SOFTWARE):
             qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
         else:
             qos = QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)

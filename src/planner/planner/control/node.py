@@ -1,0 +1,68 @@
+"""The follower node: trajectories and odometry in, commands out, and braking when either ceases."""
+
+import time
+
+from pydantic import Field
+
+from lanestack_core.command import DriveCommand
+from lanestack_core.graph import FOLLOWER
+from lanestack_core.ros import Message
+from lanestack_core.ros.command import command_fields
+from lanestack_core.ros.geometry import add_static_tf
+from lanestack_core.ros.node import StackNode, run_node
+from lanestack_core.ros.odometry import read_odometry
+from lanestack_core.ros.parameters import NodeSettings
+from lanestack_core.ros.trajectory import read_trajectory
+from lanestack_core.transform_tree import TransformTree
+from lanestack_core.vehicle import Vehicle, load_vehicle
+from planner.control.stage import FollowerSettings, FollowerStage
+
+_WATCHDOG_PERIOD_S = 0.05
+
+
+class Settings(FollowerSettings, NodeSettings):
+    vehicle: str = Field(default="", description="Vehicle file")
+
+
+class FollowerNode(StackNode[Settings]):
+    def __init__(self) -> None:
+        super().__init__(FOLLOWER, Settings)
+        vehicle = load_vehicle(self.settings.vehicle) if self.settings.vehicle else Vehicle()
+        self._stage, self._tree = FollowerStage(self.settings, vehicle), TransformTree()
+        self._stamp_ns: int | None = None
+        self._heard_s = time.monotonic()
+        self.advertise("command")
+        self.subscribe("trajectory", self._on_trajectory, from_anyone=True)
+        self.subscribe("tf_static", lambda message: add_static_tf(self._tree, message))
+        self._topic = self.drive_by("odometry", self._on_odometry)
+        if self.settings.pacing != "lockstep":  # there, time stands still between samples
+            self.every(_WATCHDOG_PERIOD_S, self._watch)
+
+    def _on_trajectory(self, message: Message) -> None:
+        plan = read_trajectory(message)
+        self._stage.add_trajectory(plan)
+        self.acknowledge(plan.stamp_ns)
+
+    def _on_odometry(self, message: Message) -> None:
+        """A stamp that stands still is no news, and would keep the last trajectory young for ever."""
+        if (odometry := read_odometry(message, self._tree)) and odometry.stamp_ns != self._stamp_ns:
+            self._stamp_ns, self._heard_s = odometry.stamp_ns, time.monotonic()
+            self._publish(self._stage.process(odometry))
+
+    def _watch(self) -> None:
+        if (silent_s := time.monotonic() - self._heard_s) > self.settings.odometry_timeout_s:
+            stamp_ns = (self._stamp_ns or 0) + round(silent_s * 1e9)
+            self._publish(self._stage.stop(stamp_ns, f"no fresh odometry on {self._topic}"))
+
+    def _publish(self, command: DriveCommand) -> None:
+        self.publish("command", command_fields(command))
+        starting = self.settings.pacing == "lockstep" and not self.counts["frames"]  # no frame has been sent yet
+        self.report(errors=[f"braking: {self._stage.fault}"] if self._stage.fault and not starting else [])
+
+
+def main() -> None:
+    run_node(FollowerNode)
+
+
+if __name__ == "__main__":
+    main()
