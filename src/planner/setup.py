@@ -11,5 +11,5 @@ setup(
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
     ],
-    entry_points={"console_scripts": ["planner = planner.node:main"]},
+    entry_points={"console_scripts": ["planner = planner.node:main", "follower = planner.control.node:main"]},
 )

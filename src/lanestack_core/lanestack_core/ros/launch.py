@@ -1,5 +1,6 @@
 """The graph as actions of ROS 2's launch system."""
 
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,32 +12,52 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from lanestack_core.errors import InputError
-from lanestack_core.graph import LANES, RECORDER, NodeSpec
-from lanestack_core.ros.launch_arguments import ARGUMENTS, file_argument, launch_graph, recorder_command
+from lanestack_core.graph import LANES, RECORDER, Graph, NodeSpec
+from lanestack_core.ros.launch_arguments import (
+    ARGUMENTS,
+    Argument,
+    Given,
+    file_argument,
+    launch_graph,
+    recorder_command,
+)
 from lanestack_core.ros.transport import transport_environment
+
+Build = Callable[[Given], tuple[Graph, list[str]]]
 
 _TO_CLOSE_A_RECORDING_S = "60"  # launch's own 5 s can cut off a bag on an SD card
 
 
 def stack_description(default_source: str | None, use_sim_time: bool) -> Any:
     """The nodes with their launch arguments. When one node ends, all do. Without a default, a source is required."""
-    arguments = [
+
+    def graph_and_recorder(given: Given) -> tuple[Graph, list[str]]:
+        graph = launch_graph(given, default_source or "")
+        return graph, recorder_command(given, graph)
+
+    return description(ARGUMENTS, graph_and_recorder, use_sim_time, ["source"] if default_source is None else [])
+
+
+def description(
+    arguments: Mapping[str, Argument], build: Build, use_sim_time: bool, required: Sequence[str] = ()
+) -> Any:
+    """`build` gives the graph, and the recorder's command if there is one. `params` and `rviz` must be arguments."""
+    declared = [
         DeclareLaunchArgument(
             name,
-            default_value=None if name == "source" and default_source is None else argument.default,
+            default_value=None if name in required else argument.default,
             description=argument.description,
             choices=argument.choices,
         )
-        for name, argument in ARGUMENTS.items()
+        for name, argument in arguments.items()
     ]
-    return LaunchDescription([*arguments, OpaqueFunction(function=_actions, args=[default_source or "", use_sim_time])])
+    return LaunchDescription([*declared, OpaqueFunction(function=_actions, args=[build, use_sim_time])])
 
 
-def _actions(context: Any, default_source: str, use_sim_time: bool) -> list[Any]:
+def _actions(context: Any, build: Build, use_sim_time: bool) -> list[Any]:
     """Whatever is missing is found here, before a process starts."""
     given = context.launch_configurations
-    graph = launch_graph(given, default_source)
-    recorder = recorder_command(given, graph)
+    graph, recorder = build(given)
     shared: list[Any] = [{"use_sim_time": use_sim_time}]
     if params := file_argument(given, "params"):
         if not Path(params).is_file():  # launch would only warn, and drive with the defaults
@@ -54,7 +75,7 @@ def _node(node: NodeSpec, shared_parameters: list[Any]) -> Any:
     # With a stated type, a file named 2024 stays text.
     own = {name: ParameterValue(value, value_type=type(value)) for name, value in node.parameters.items()}
     return Node(
-        package=node.name,
+        package=node.package,
         executable=node.name,
         parameters=[own, *shared_parameters],
         remappings=node.remappings,
