@@ -110,9 +110,10 @@ def test_a_batch_gives_what_its_frames_give_alone(runtime, shots, count):
 
 def test_a_frame_is_one_launch_and_allocates_nothing(runtime, shots):
     runtime.detect(shots)
+    runtime.detect(shots[1:])
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
         runtime.detect(shots)
-        runtime.detect(shots[:7])
+        runtime.detect(shots[1:])
 
     calls = [event.name for event in profile.events() if event.name.startswith("cu") and "_" not in event.name]
     assert calls.count("cudaGraphLaunch") == calls.count("cudaStreamSynchronize") == 2

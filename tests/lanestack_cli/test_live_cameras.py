@@ -100,3 +100,33 @@ def test_in_process_does_without_a_dead_camera(lanestack, rig, tmp_path):
     assert any(warning.startswith("camera left: ") for warning in summary["warnings"])
     assert summary["timing"]["exposure_to_trajectory"]["p50_ms"] > 0
     assert sorted(file.name for file in run.out.iterdir()) == ["frames.jsonl", "summary.json"]
+
+
+def test_in_process_gives_json_alone_and_does_without_unfit_and_unwanted_cameras(lanestack, tmp_path):
+    source = "videotestsrc is-live=true ! video/x-raw,width=32,height=24"
+    lens = {"width": 640, "height": 400, "fx": 500, "fy": 500, "cx": 320, "cy": 200}
+    cameras = [
+        {"name": "front", "source": f"{source} ! identity dump=true"},
+        {"name": "unfit", "source": source, "lens": lens},
+        {"name": "unwanted", "source": source, "lanes": False},
+    ]
+    (tmp_path / "rig.yaml").write_text(json.dumps({"cameras": cameras}))
+
+    run = lanestack(
+        "run",
+        "--rig",
+        tmp_path / "rig.yaml",
+        "--in-process",
+        "--frames",
+        3,
+        "--engine",
+        "cudnn",
+        "--device",
+        "cpu",
+        "--json",
+    ).finish()
+
+    warnings = "\n".join(json.loads(run.stdout)["warnings"])
+    assert "camera unfit: " in warnings
+    assert "the engine cudnn does not apply" in warnings
+    assert "unwanted" not in warnings

@@ -30,7 +30,8 @@ class LaneNode(StackNode[Settings]):
     def __init__(self) -> None:
         super().__init__(LANES, Settings)
         rig, live = load_rig(self.settings.rig), self.settings.pacing == "live"
-        feeds = [Feed(rig.front.name, self.settings.carrier), *(further_feeds(rig) if live else [])]
+        further = [feed for feed in further_feeds(rig) if live and feed.camera not in rig.without_lanes]
+        feeds = [Feed(rig.front.name, self.settings.carrier), *further]
         self._stage = LaneStage(self.settings, cameras=len(feeds))
         self._cameras = CameraInputs(self, feeds, self.settings.rig)
         self.advertise("tf", "overlay", *(feed.prefix + "lanes" for feed in feeds))

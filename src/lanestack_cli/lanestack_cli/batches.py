@@ -11,10 +11,12 @@ from camera_ingest.pace import Pace
 from camera_ingest.sources import open_source
 from lanestack_core.calibration import Calibration
 from lanestack_core.camera import Camera
+from lanestack_core.errors import InputError
 from lanestack_core.frame import Frame
 from lanestack_core.graph import Graph
 from lanestack_core.grouping import StampGrouper
 from lanestack_core.odometry import Odometry
+from lanestack_core.rig import load_rig
 from lanestack_core.ros.geometry import add_static_tf, tf_fields
 from lanestack_core.ros.typestore import as_sent
 from lanestack_core.timing import Timing, camera_counts
@@ -82,15 +84,19 @@ class LiveBatches:
         self._interrupted, self._warn = interrupted, warn
         self._cameras = LiveCameras(graph.source, graph.rig)
         self._calibrations = {name: Calibration(f"camera {name}", graph.rig, name) for name in self._cameras.names}
-        self._grouper: StampGrouper[LiveFrame] = StampGrouper(self._cameras.names)
+        without_lanes = load_rig(graph.rig).without_lanes
+        self._names = [name for name in self._cameras.names if name not in without_lanes]
+        self._grouper: StampGrouper[LiveFrame] = StampGrouper(self._names)
 
     def __iter__(self) -> Iterator[Batch]:
         while not self._interrupted.is_set():
             deadline_s = self._grouper.deadline_s
             self._gather(_POLL_S if deadline_s is None else max(deadline_s - time.monotonic(), 0))
             self._warn([*self._cameras.problems, *self._cameras.warnings])
-            if ready := list(self._grouper.take_all(time.monotonic()).values()):
-                yield Batch([live.frame for live in ready], list(map(self._camera, ready)), ready[0].frame.stamp_ns)
+            ready = self._grouper.take_all(time.monotonic()).values()
+            if usable := {camera: live.frame for live in ready if (camera := self._camera(live))}:
+                frames = list(usable.values())
+                yield Batch(frames, list(usable), frames[0].stamp_ns)
 
     def counts(self) -> dict[str, int]:
         counts = {name: Counter(dropped=0, unreadable=0) for name in self._cameras.names}
@@ -103,14 +109,23 @@ class LiveBatches:
 
     def _gather(self, timeout_s: float) -> None:
         for live in self._cameras.read(timeout_s):
+            if live.name not in self._names:
+                continue
             kept = live._replace(frame=replace(live.frame, pixels=live.frame.pixels.copy()))  # the driver wants it back
             self._grouper.add(live.name, live.frame.stamp_ns, kept, time.monotonic())
             if live.name == self._cameras.names[0]:
                 self.timing.add((time.time_ns() - live.frame.stamp_ns) * 1e-9)
 
-    def _camera(self, live: LiveFrame) -> Camera:
+    def _camera(self, live: LiveFrame) -> Camera | None:
+        """The plan does without a further camera that does not fit its calibration."""
         calibration = self._calibrations[live.name]
         calibration.raw = live.raw
-        camera = calibration.camera(live.frame)
+        try:
+            camera = calibration.camera(live.frame)
+        except InputError as error:
+            if live.name == self._cameras.names[0]:
+                raise
+            self._warn([f"camera {live.name}: {error}"])
+            return None
         self._warn(calibration.warnings)
         return camera

@@ -1,5 +1,6 @@
 """What the commands show: results on standard output, and all else on standard error."""
 
+import ctypes
 import json
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -24,14 +25,27 @@ def print_result(result: Mapping[str, object], as_json: bool) -> None:
 @contextmanager
 def quiet_decoders() -> Iterator[None]:
     """libpng and libtiff print their own lines about a damaged file, which our one line makes needless."""
-    stderr = os.dup(2)
+    with Path(os.devnull).open("wb") as nowhere, _redirected(2, nowhere.fileno()):
+        yield
+
+
+@contextmanager
+def results_alone() -> Iterator[None]:
+    """What a library such as Argus prints meanwhile goes to standard error."""
+    with _redirected(1, 2):
+        yield
+
+
+@contextmanager
+def _redirected(descriptor: int, target: int) -> Iterator[None]:
+    saved = os.dup(descriptor)
     try:
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
+        os.dup2(target, descriptor)
         yield
     finally:
-        os.dup2(stderr, 2)
-        os.close(stderr)
+        ctypes.CDLL(None).fflush(None)
+        os.dup2(saved, descriptor)
+        os.close(saved)
 
 
 @contextmanager

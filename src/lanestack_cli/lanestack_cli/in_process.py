@@ -9,12 +9,15 @@ from lanestack_cli.chain import Chain
 from lanestack_cli.job import Job, Outcome
 from lanestack_cli.recording import Recording
 from lanestack_core.graph import CAMERA
+from lanestack_core.rig import load_rig
 
 
 def run_in_process(job: Job, recording: Recording, interrupted: Event) -> Outcome:
     kind = LiveBatches if job.graph.pacing == "live" else FileBatches
+    without_lanes = load_rig(job.graph.rig).without_lanes
+    cameras = sum(feed.camera not in without_lanes for feed in job.graph.feeds())
     with (
-        closing(LaneStage(job.lane_settings(), cameras=len(job.graph.feeds()))) as detector,
+        closing(LaneStage(job.lane_settings(), cameras=cameras)) as detector,
         closing(kind(job.graph, interrupted, recording.warn)) as batches,
     ):
         outcome, chain = Outcome(backend=detector.backend), Chain(job, detector, recording)

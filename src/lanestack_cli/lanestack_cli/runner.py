@@ -9,7 +9,7 @@ from typing import Any
 
 from camera_ingest.sources import open_source
 from drive_sim.loop.words import episode_in_words
-from lanestack_cli.console import progress_bar, quiet_decoders, say
+from lanestack_cli.console import progress_bar, quiet_decoders, results_alone, say
 from lanestack_cli.in_process import run_in_process
 from lanestack_cli.interruption import interruption
 from lanestack_cli.job import RESULTS, SUMMARY, Job, Outcome
@@ -38,7 +38,7 @@ def run_job(job: Job, as_json: bool, in_process: Run = run_in_process) -> int:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.SIG_IGN)
 
-    with interruption() as interrupted, progress_bar("Driving", total) as advance:
+    with results_alone(), interruption() as interrupted, progress_bar("Driving", total) as advance:
         summary, outcome = record(job, run, interrupted, advance)
     if summary:
         print(json.dumps(summary) if as_json else _in_words(summary, job))

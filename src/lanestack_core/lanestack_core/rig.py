@@ -117,6 +117,9 @@ class RigCamera(_Section):
     name: str = FRONT
     source: str = ""
     capture: RigCapture = RigCapture()
+    lanes: bool = Field(
+        default=True, description="Whether to look for lanes in it. The front camera's are always sought"
+    )
     rate_hz: float | None = Field(default=None, ge=0.01, le=1000)
     lens: RigLens | None = None
     mount: RigMount | None = None
@@ -169,6 +172,10 @@ class Rig(_Section):
         if twice := [device for device in devices if devices.count(device) > 1]:
             raise ValueError(f"two cameras have the source {twice[0]}")
         return self
+
+    @property
+    def without_lanes(self) -> set[str]:
+        return {camera.name for camera in self.cameras if not camera.lanes} - {self.front.name}
 
     @property
     def front(self) -> RigCamera:

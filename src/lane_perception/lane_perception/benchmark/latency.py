@@ -67,6 +67,7 @@ def benchmark(
         **{f"{where}_memory_growth_mib": round(size - before[where], 1) for where, size in after.items()},
         "hardware": hardware(on_gpu),
         "backend": stage.backend,
+        **({"warnings": stage.warnings} if stage.warnings else {}),
         "baseline": plain.name,
         "backbone": plain.card.backbone,
         "input": f"{frames[0].width}x{frames[0].height} {frames[0].encoding}",

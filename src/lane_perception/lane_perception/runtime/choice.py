@@ -34,7 +34,10 @@ def open_runtime(model: Path, device: Device, cameras: int = 1, engine: Engine =
         return CudaRuntime(model, cameras, engine)
     from lane_perception.runtime.cpu import CpuRuntime
 
-    return CpuRuntime(model)
+    runtime = CpuRuntime(model)
+    if engine != "auto":
+        runtime.warnings = [f"lanes run on the CPU, where the engine {engine} does not apply"]
+    return runtime
 
 
 def _cuda_obstacle() -> str:

@@ -1,6 +1,5 @@
 """The GPU path: one CUDA graph takes frames from pinned memory and leaves their lanes there."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
@@ -26,7 +25,6 @@ from lanestack_core.frame import Frame
 from lanestack_core.raw import RawFormat
 
 _WARM_UP_RUNS = 2
-_log = logging.getLogger(__name__)
 
 
 class GpuNetwork(Protocol):
@@ -87,7 +85,6 @@ class CudaRuntime(Runtime):
                 pass
             except EngineRefusedError as error:
                 self.warnings = [f"lanes run on cuDNN in place of TensorRT: {error}"]
-                _log.warning(self.warnings[0])
         return FusedNetwork(model, self._stream) if has_tensor_cores() else PlainNetwork(model)
 
     def _enqueue(self, batch: int) -> None:

@@ -1,6 +1,7 @@
 """From frames on the host to the network's input on the GPU, by `kernels/preprocess.cu`."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import torch
@@ -12,45 +13,53 @@ from lane_perception.runtime.cuda_module import Kernels, Stream
 from lane_perception.runtime.gpu_shot import ABSENT, SHOT, describe
 from lane_perception.runtime.parallel_copy import ParallelCopier
 from lanestack_core.arrays import Array
-from lanestack_core.raw import light_table
+from lanestack_core.raw import RawFormat, light_table
 
 _UPLOAD_BLOCKS = 64
+_REMEMBERED_VIEWS = 32
 _TILE = (32, 8)
 _SPARE_BYTES = 256  # the upload moves 16 bytes at a time, and a frame of under 4 × 4 pixels is read past its end
 
 
+@lru_cache(maxsize=16)
+def _light_table(raw: RawFormat) -> Tensor:
+    return torch.from_numpy(light_table(raw)).cuda()
+
+
 class _Slot:
-    """One camera's buffers. They are made again only for a larger frame."""
+    """The buffers of one place in the batch. They are made again only for a larger frame."""
 
     def __init__(self, record: Array) -> None:
         self._record = record
-        self._described: tuple[object, ...] = ()
         self._pinned = self._pixels = torch.empty(0)
-        self._light = torch.empty(2**16, dtype=torch.uint16, device="cuda")
+        # Which camera has this place changes when another is missing, or out of step.
+        self._seen: dict[tuple[object, ...], tuple[Array, Array, Tensor]] = {}
 
     def prepare(self, shot: Shot) -> tuple[Array, Array]:
         """The pinned memory to fill, and the rows of the frame that go there."""
         pixels = shot.frame.pixels
         facts = (shot.view, shot.raw, shot.frame.encoding, pixels.shape)
-        if facts != self._described:
-            self._describe(shot)
-            self._described = facts
-        return self._rows, pixels[-len(self._rows) :]
+        if facts not in self._seen:
+            self._seen[facts] = self._describe(shot)
+        self._record[:], rows, _ = self._seen[facts]
+        return rows, pixels[-len(rows) :]
 
     def leave_out(self) -> None:
-        self._record["kind"], self._described = ABSENT, ()
+        self._record.view(SHOT)["kind"] = ABSENT
 
-    def _describe(self, shot: Shot) -> None:
-        pixels, record = shot.frame.pixels, describe(shot)
+    def _describe(self, shot: Shot) -> tuple[Array, Array, Tensor]:
+        """The record's bytes, the pinned rows, and the table that the record points to."""
+        pixels, record, light = shot.frame.pixels, describe(shot), _light_table(shot.raw)
+        if len(self._seen) == _REMEMBERED_VIEWS:
+            self._seen.clear()
         if len(self._pinned) < pixels.nbytes + _SPARE_BYTES:
+            self._seen.clear()
             self._pinned = torch.empty(pixels.nbytes + _SPARE_BYTES, dtype=torch.uint8, pin_memory=True)
             self._pixels = torch.empty_like(self._pinned, device="cuda")
-        if shot.raw not in self._described:
-            self._light.copy_(torch.from_numpy(light_table(shot.raw)))
         record["pinned"], record["pixels"] = self._pinned.data_ptr(), self._pixels.data_ptr()
-        record["light_table"] = self._light.data_ptr()
-        self._record[...] = record
-        self._rows: Array = np.ndarray(pixels[record["first_row"] :].shape, pixels.dtype, self._pinned.numpy())
+        record["light_table"] = light.data_ptr()
+        rows: Array = np.ndarray(pixels[record["first_row"] :].shape, pixels.dtype, self._pinned.numpy())
+        return np.frombuffer(record.tobytes(), np.uint8), rows, light
 
 
 class GpuInput:
@@ -60,7 +69,7 @@ class GpuInput:
         self._kernels = Kernels("preprocess", stream)
         self._pinned_shots = torch.zeros((cameras, SHOT.itemsize), dtype=torch.uint8, pin_memory=True)
         self.shots = self._pinned_shots.cuda()
-        self._slots = [_Slot(record) for record in self._pinned_shots.numpy().view(SHOT)]
+        self._slots = [_Slot(record) for record in self._pinned_shots.numpy()]
         self._copier = ParallelCopier()
 
     def put(self, shots: Sequence[Shot]) -> None:

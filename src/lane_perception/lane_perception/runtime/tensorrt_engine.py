@@ -1,6 +1,7 @@
 """Every call into TensorRT, on the tensor API of version 10. PyTorch's CUDA context must be current."""
 
 import logging
+from typing import Any
 
 import tensorrt as trt
 import torch
@@ -36,6 +37,14 @@ def _require(done: object, what: str) -> None:
         raise EngineRefusedError(" ".join(reason.split()))
 
 
+def _create(kind: Any) -> Any:
+    """The bindings raise TypeError where the library gives no object, as when it was built for another CUDA."""
+    try:
+        return kind(_LOGGER)
+    except TypeError:
+        _require(None, "start")
+
+
 def _shape(batch: int) -> tuple[int, ...]:
     return batch, 3, INPUT_HEIGHT, INPUT_WIDTH
 
@@ -44,7 +53,7 @@ class TensorRtEngine:
     """It has one shape and one context of its own, since a captured CUDA graph fixes the state of both."""
 
     def __init__(self, plan: bytes, batch: int) -> None:
-        engine = trt.Runtime(_LOGGER).deserialize_cuda_engine(plan)
+        engine = _create(trt.Runtime).deserialize_cuda_engine(plan)
         _require(engine, "load the engine")
         self._context = engine.create_execution_context()  # which keeps the engine and the runtime alive
         _require(self._context, "create an execution context")
@@ -75,7 +84,7 @@ class TensorRtBuilder:
         self.identity = f"{torch.cuda.get_device_name()} (sm_{major}{minor}) with TensorRT {self.version}"
 
     def build(self, graph: bytes, batch: int) -> bytes:
-        builder = trt.Builder(_LOGGER)
+        builder = _create(trt.Builder)
         network = builder.create_network(1 << int(trt.NetworkDefinitionCreationFlag.STRONGLY_TYPED))
         parser = trt.OnnxParser(network, _LOGGER)  # it owns the weights, so it must outlive the build
         parsed = parser.parse(graph)

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from lane_perception.runtime.engine_errors import EngineRefusedError, NoEngineError
 from lane_perception.runtime.engine_store import EngineStore, Recipe, exported_recipe
+from lanestack_core.errors import InputError
 
 if TYPE_CHECKING:
     from pycuda.driver import Stream
@@ -28,7 +29,10 @@ class TensorRtNetwork:
             recipe = Recipe()
         builder = open_builder()
         store = EngineStore(model, recipe, builder)
-        self._engines = {batch: store.open(batch) for batch in sorted({1, cameras})}
+        try:
+            self._engines = {batch: store.open(batch) for batch in sorted({1, cameras})}
+        except InputError as error:  # a full or read-only cache
+            raise EngineRefusedError(str(error)) from error
         self.name = f"TensorRT {builder.version}, {recipe.precision}"
 
     def enqueue(self, images: Tensor, predictions: Tensor, stream: "Stream") -> None:

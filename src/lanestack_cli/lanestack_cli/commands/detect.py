@@ -34,7 +34,7 @@ def detect(
             read_picture(Path(image))
     settings = LaneSettings(model=model, device=device.value, engine=engine.value)
     with closing(LaneStage(settings)) as stage:
-        say(f"Lanes on {stage.backend}")
+        say("\n".join([f"Lanes on {stage.backend}", *stage.warnings]))
         found = []
         with progress_bar("Detecting", len(images)) as advance:
             for image in images:

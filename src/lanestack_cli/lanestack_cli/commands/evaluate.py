@@ -14,7 +14,7 @@ from lanestack_cli.commands.options import (
     JsonOption,
     ModelOption,
 )
-from lanestack_cli.console import print_result, progress_bar
+from lanestack_cli.console import print_result, progress_bar, say
 
 app = typer.Typer(help="Score a stage against labels.", no_args_is_help=True)
 
@@ -36,6 +36,8 @@ def lanes(
     examples = read_dataset(dataset, "test")
     metric = culane.CuLaneMetric() if examples[0].rows is None else tusimple.TuSimpleMetric()
     stage = LaneStage(LaneSettings(model=model, device=device.value, engine=engine.value))
+    for warning in stage.warnings:
+        say(warning)
     with closing(stage), progress_bar("Scoring", len(examples)) as advance:
         for example in examples:
             picture = read_picture(example.image)

@@ -53,7 +53,7 @@ def run(
     from lanestack_cli.job import Job
     from lanestack_cli.runner import run_job
     from lanestack_core.graph import FUSION, LANES, Graph
-    from lanestack_core.source_kind import is_pipeline
+    from lanestack_core.source_kind import is_pipeline, without_passwords
 
     graph = Graph(
         source,
@@ -71,7 +71,7 @@ def run(
     name = Path(source).resolve().stem if source and not is_pipeline(source) else "live"
     job = Job(
         graph,
-        title=source or rig,
+        title=without_passwords(source) or rig,
         out=out or Path("out", name),
         overwrite=overwrite,
         in_process=in_process,

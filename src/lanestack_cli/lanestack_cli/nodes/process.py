@@ -44,7 +44,7 @@ class NodeProcess:
             self.process = subprocess.Popen(
                 [sys.executable, "-c", start, *ros_arguments(node, folder)],
                 stdin=subprocess.DEVNULL,
-                stdout=log,
+                stdout=subprocess.DEVNULL,  # camera plugins chatter there, and it is flushed after the last words
                 stderr=log,
                 start_new_session=True,
                 preexec_fn=lambda: prctl(_PR_SET_PDEATHSIG, int(signal.SIGTERM)),
