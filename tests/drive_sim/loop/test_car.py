@@ -43,6 +43,15 @@ def test_the_pedals_follow_ackermann_msgs_within_the_limits(speed, rate, peak):
     assert car.speed > 15 if speed > 0 else car.speed == 0
 
 
+def test_told_the_speed_that_its_odometry_shows_the_car_keeps_it():
+    sensors = MotionSensors(MotionNoise(speed_scale=0.05, speed_mps=0), 3)
+    car = Car(VEHICLE, Dynamics(), lambda points: (0 * points[:, 0],) * 2, 0, (0, 0, 0), 10, 0, sensors.wheel_scale)
+    shown = sensors.read(0, car)[0].speed_mps
+    obey(car, DriveCommand(0, 0, shown), 2)
+    assert shown != pytest.approx(10, abs=0.05)
+    assert car.speed == pytest.approx(10)
+
+
 def test_a_command_that_is_not_finite_is_ignored():
     car = car_on()
     obey(car, DriveCommand(0, math.nan, 10), 1)

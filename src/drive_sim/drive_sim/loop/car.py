@@ -44,7 +44,8 @@ class Dynamics(BaseModel):
 class Car:
     """`x`, `y` and `yaw` are the rear axle's, in the world's frame. It starts in a steady turn, and never reverses.
 
-    `wheels` are (4, 2): rear left, rear right, front left, front right.
+    `wheels` are (4, 2): rear left, rear right, front left, front right. Its speed controller goes by the wheels, as
+    odometry does, and they show `wheel_scale` times the true speed.
     """
 
     def __init__(
@@ -56,13 +57,15 @@ class Car:
         place: tuple[float, float, float],
         speed_mps: float,
         curvature: float = 0.0,
+        wheel_scale: float = 1.0,
     ) -> None:
         self.vehicle, self._dynamics, self._ground = vehicle, dynamics, ground
+        self._wheel_scale = wheel_scale
         self.x, self.y, self.yaw = place
         self.speed, self.acceleration, self.yaw_rate = speed_mps, 0.0, speed_mps * curvature
         self._askew_rad = Dice(f"car {seed}").uniform(-1, 1) * dynamics.max_steering_offset_rad
         self.steering_rad = math.atan(curvature * self._effective_wheelbase_m()) - self._askew_rad
-        self._obeyed = DriveCommand(0, self.steering_rad, speed_mps)
+        self._obeyed = DriveCommand(0, self.steering_rad, speed_mps * wheel_scale)
         self._sent: deque[tuple[float, DriveCommand]] = deque()
         self._time_s = 0.0
         half_track = _TRACK_SHARE * vehicle.width_m / 2
@@ -107,7 +110,7 @@ class Car:
     def _pedal(self, command: DriveCommand, dt_s: float) -> float:
         """The distance covered. Asked for a speed of zero, the car brakes all the way, and does not creep up to it."""
         vehicle, before = self.vehicle, self.speed
-        target = min(command.speed_mps, vehicle.max_speed_mps)
+        target = min(command.speed_mps / self._wheel_scale, vehicle.max_speed_mps)
         wanted = (target - before) / _SPEED_RESPONSE_S if target > 0 else -math.inf
         wanted = _limited(wanted, abs(command.acceleration_mps2) or math.inf)
         wanted = min(max(wanted, -vehicle.max_braking_mps2), vehicle.max_acceleration_mps2)

@@ -29,14 +29,16 @@ class MotionSensors:
 
     def __init__(self, noise: MotionNoise, seed: int) -> None:
         self._noise, self._random = noise, np.random.default_rng([seed, 1])
-        self._scale = 1 + self._random.normal(0, noise.speed_scale)
+        self.wheel_scale = 1 + self._random.normal(0, noise.speed_scale)
         self._gyro_bias = self._random.normal(0, noise.gyro_bias_radps, 3)
         self._accelerometer_bias = self._random.normal(0, noise.accelerometer_bias_mps2, 3)
         self._position, self._heading = 0j, 0.0
         self._last: tuple[int, float, float, float] | None = None
 
     def read(self, stamp_ns: int, car: Car) -> tuple[Odometry, Imu]:
-        speed = max(car.speed * self._scale + self._random.normal(0, self._noise.speed_mps), 0.0) if car.speed else 0.0
+        speed = (
+            max(car.speed * self.wheel_scale + self._random.normal(0, self._noise.speed_mps), 0.0) if car.speed else 0.0
+        )
         last_ns, last_roll, last_pitch, last_speed = self._last or (stamp_ns, car.roll, car.pitch, speed)
         self._last = stamp_ns, car.roll, car.pitch, speed
         dt_s = (stamp_ns - last_ns) * 1e-9

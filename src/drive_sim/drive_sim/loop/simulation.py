@@ -49,6 +49,7 @@ class Simulation:
         if distance_m < _SHORTEST_DRIVE_M:
             raise InputError(scenario.map_file, f"its longest route, of {self.route.length_m:.0f} m, is too short")
         time_limit_s = scenario.goal.time_limit_s or _TIME_TO_START_S + distance_m / _SLOWEST_MEAN_MPS
+        self._sensors = MotionSensors(scenario.noise, seed)
         self.car = self._place_car(vehicle)
         self.traffic = Traffic(
             world,
@@ -59,7 +60,6 @@ class Simulation:
             lambda *circle: obstacles_near(world, *circle),
         )
         self._referee = Referee(world, self.route, self.car, START_M, START_M + distance_m, time_limit_s)
-        self._sensors = MotionSensors(scenario.noise, seed)
         self._obstacles = Obstacles(world, RANGE_M, with_scenery=False)
         self._ticks_a_frame = math.ceil(_LEAST_TICK_RATE_HZ / scenario.cameras.rate_hz)
         self._tick_s = 1 / (scenario.cameras.rate_hz * self._ticks_a_frame)
@@ -105,4 +105,5 @@ class Simulation:
         cornering_mps = math.sqrt((_START_CORNERING_MPS2 / bends + 2 * _START_BRAKING_MPS2 * ahead_m).min())
         limit_mps = self.world.lanelet(route.ids[route.index_at(START_M)]).speed_limit_mps
         speed_mps = min(draw(start.speed_mps, rng), limit_mps, cornering_mps, vehicle.max_speed_mps)
-        return Car(vehicle, self.scenario.dynamics, self.world.ground, self.seed, place, speed_mps, curvature)
+        dynamics, ground = self.scenario.dynamics, self.world.ground
+        return Car(vehicle, dynamics, ground, self.seed, place, speed_mps, curvature, self._sensors.wheel_scale)
