@@ -2,8 +2,8 @@
 
 import numpy as np
 import torch
-from numba import cuda
 
+from drive_sim.gpu_compiler import cuda
 from drive_sim.records import SCENE
 from drive_sim.shading.pixel import pixel
 from drive_sim.textures import Textures

@@ -39,7 +39,8 @@ class Lanelet:
     """A stretch of one lane. `left` and `right` are (N, 3) facing points of its borders, in the direction of travel.
 
     Neighbours run the same way, from its start to its end. `turn` is "none" outside junctions. `control` holds at the
-    lanelet's end, where its stop line is, and there is a `signal` if that is the control. A crossing's holds at its start.
+    lanelet's end, where its stop line is, and there is a `signal` if that is the control. A crossing's control holds
+    at its start.
     """
 
     id: int

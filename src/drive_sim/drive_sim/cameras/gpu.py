@@ -6,10 +6,10 @@ from typing import Any, cast
 
 import numpy as np
 import torch
-from numba import cuda
 from numpy.typing import DTypeLike
 
 from drive_sim.cameras.devices import Extent, Kernel, bound
+from drive_sim.gpu_compiler import cuda
 from lanestack_core.arrays import Array
 
 _BLOCK = (8, 16, 1)  # a warp is 8×4 pixels, whose rays mostly meet the same things
