@@ -44,7 +44,7 @@ def test_the_pedals_follow_ackermann_msgs_within_the_limits(speed, rate, peak):
 
 
 def test_told_the_speed_that_its_odometry_shows_the_car_keeps_it():
-    sensors = MotionSensors(MotionNoise(speed_scale=0.05, speed_mps=0), 3)
+    sensors = MotionSensors(MotionNoise(speed_scale=0.05, speed_mps=0), 1003)
     car = Car(VEHICLE, Dynamics(), lambda points: (0 * points[:, 0],) * 2, 0, (0, 0, 0), 10, 0, sensors.wheel_scale)
     shown = sensors.read(0, car)[0].speed_mps
     obey(car, DriveCommand(0, 0, shown), 2)
