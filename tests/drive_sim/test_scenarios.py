@@ -1,8 +1,9 @@
 import re
+from pathlib import Path
 
 import pytest
 
-from drive_sim.scenarios import Scenario, load_suite, shipped_suites
+from drive_sim.scenarios import Scenario, load_scenario, load_suite, shipped_suites
 from lanestack_core.errors import InputError
 
 TEXT = "format_version: 1\ndescription: Kurve\nmap: {road: urban}\nstart:\n  speed_mps: [5, 9]\n"
@@ -17,6 +18,12 @@ def test_the_shipped_suites_load_and_seeds_take_their_scenarios_in_turn():
         assert scenario.goal.distance_m >= 300
         assert scenario.traffic == Scenario().traffic
     assert list(load_suite("following/hard-braking").scenarios) == ["hard-braking.yaml"]
+
+
+def test_the_manuals_example_loads(tmp_path):
+    manual = Path(__file__).parents[2].joinpath("docs/simulator.md").read_text(encoding="utf-8")
+    (tmp_path / "example.yaml").write_text(re.search(r"```yaml\n(format_version.*?)```", manual, re.S)[1])
+    assert load_scenario(tmp_path / "example.yaml").traffic.scripted
 
 
 @pytest.mark.parametrize(
@@ -35,6 +42,7 @@ def test_the_shipped_suites_load_and_seeds_take_their_scenarios_in_turn():
         ("conditions: {weather: snow}", "conditions.weather: "),
         ("traffic: {scripted: [{ahead_m: 30}]}", "traffic.scripted.0.speed_mps: "),
         ("goal: {}\ngoal: {}", "line 2: duplicate key goal"),
+        ("# nothing yet", "is empty"),
         ("- a list", "expected keys with values"),
     ],
 )

@@ -96,6 +96,8 @@ class Scenario(_Section):
 
 def load_scenario(path: str | Path) -> Scenario:
     scenario = load_yaml_model(path, Scenario)
+    if not scenario.model_fields_set:
+        raise InputError(path, "is empty: for the default scenario, write format_version: 1")
     if not scenario.map_file:
         return scenario
     map_file = Path(path).parent / Path(scenario.map_file).expanduser()

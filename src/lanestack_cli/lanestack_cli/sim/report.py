@@ -66,8 +66,8 @@ def suite_in_words(report: dict[str, Any]) -> str:
         f"rule violations: {report['rule_violations']}{violations_in_words(report['violations'])}",
         f"lateral error: {report['lateral_error_rms_m']:.3f} m RMS, at most {report['max_lateral_error_m']:.2f} m",
         f"comfort: {comfort['comfortable_share']:.0%} of the time; braking up to {comfort['max_braking_mps2']:.1f} and "
-        f"cornering up to {comfort['max_lateral_acceleration_mps2']:.1f} m/s²; "
-        f"jerk {comfort['jerk_rms_mps3']:.2f} m/s³ RMS",
+        f"cornering up to {comfort['max_lateral_acceleration_mps2']:.1f} m/s^2; "
+        f"jerk {comfort['jerk_rms_mps3']:.2f} m/s^3 RMS",
     ]
     if failed:
         lines.append(f"not completed: seed {_listed(failed)}. To watch one, add --seed N --episodes 1 --out DIR")
