@@ -61,3 +61,12 @@ def test_a_blinded_car_stops_in_the_lane_last_seen_and_drives_on_when_it_sees():
     assert speed[99] < 0.05
     assert speed[-1] > 2
     assert np.abs(offset).max() < 0.3
+
+
+def test_a_car_that_always_goes_a_little_faster_than_it_is_asked_does_not_run_away():
+    stage, road, speed = planner(), Road(), 20.0
+    for step in range(100):
+        plan = stage.process(road.scene(t=step / 5, speed=speed))
+        speed = 1.002 * plan.speed[1]
+
+    assert speed == pytest.approx(20, abs=0.5)

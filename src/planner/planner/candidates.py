@@ -60,12 +60,14 @@ class Candidates:
         return np.asarray(self.speed**2 * self.curvature)
 
 
-def following(goals: Sequence[Goal], start: Motion, vehicle: Vehicle, settings: PlannerSettings) -> Candidates:
-    """Every goal, at each pace and with each response of the steering."""
+def following(
+    goals: Sequence[Goal], start: Motion, vehicle: Vehicle, settings: PlannerSettings, kept_mps: float | None = None
+) -> Candidates:
+    """Every goal, at each pace and with each response of the steering. `kept_mps` is the speed that the car had."""
     manoeuvres = [
         _Manoeuvre(goal, profile, response_s)
         for goal in goals
-        for profile in _paces(goal, start, vehicle, settings)
+        for profile in _paces(goal, start, start.speed if kept_mps is None else kept_mps, vehicle, settings)
         for response_s in _RESPONSES_S
     ]
     return _roll_out(manoeuvres, start, vehicle)
@@ -79,10 +81,12 @@ def stopping(goal: Goal, start: Motion, vehicle: Vehicle, settings: PlannerSetti
     return _roll_out([_Manoeuvre(goal, profile, _STOP_RESPONSE_S)], start, vehicle)
 
 
-def _paces(goal: Goal, start: Motion, vehicle: Vehicle, settings: PlannerSettings) -> list[SpeedProfile]:
+def _paces(
+    goal: Goal, start: Motion, kept_mps: float, vehicle: Vehicle, settings: PlannerSettings
+) -> list[SpeedProfile]:
     """At the speed limit and below it, and also with hard braking if a bend or a road user is too near for comfort."""
     bends = bend_speeds(goal.reference, vehicle, settings)
-    full = np.minimum(bends, road_speed(goal, start.speed, vehicle, settings))
+    full = np.minimum(bends, road_speed(goal, kept_mps, vehicle, settings))
     limits = full.tolist(), np.maximum(_CAUTIOUS_PACE * full, np.minimum(full, CRAWL_MPS)).tolist()
     comfortable, urgent = Pedals.comfortable(vehicle, settings), Pedals.urgent(vehicle, settings)
     profiles = [comfortable.follow(start, each, _HORIZON_S, goal.leaders) for each in limits]

@@ -22,6 +22,7 @@ __all__ = ["PlannerSettings", "PlannerStage"]
 
 _STANDSTILL = Motion(0.0, 0.0, 0.0)
 _STEERING_SHOWS_MPS = 1.0  # slower than this, the yaw rate says little about the steering
+_SAME_SPEED_MPS = 1.0  # were every measured speed the new aim, an error of odometry would add up without end
 _MAX_SPEED_MPS = 100.0
 
 
@@ -37,6 +38,7 @@ class PlannerStage:
         self._settings, self._vehicle = settings, vehicle
         self._scorer = Scorer(settings.gates, settings.costs)
         self._last: _Last | None = None
+        self._kept_mps = 0.0
 
     def process(self, scene: Scene) -> Trajectory:
         """The plan for this scene. A stamp before the last one starts a new drive."""
@@ -44,6 +46,8 @@ class PlannerStage:
             self._last = None
         fault = _odometry_fault(scene)
         start = self._start(scene, trusted=not fault)
+        if self._last is None or abs(start.speed - self._kept_mps) > _SAME_SPEED_MPS:
+            self._kept_mps = start.speed
         goals = [self._among_traffic(goal, scene) for goal in lane_goals(scene, self._settings)]
         if goals:
             plan, doubt = self._best(scene, start, goals)
@@ -70,7 +74,7 @@ class PlannerStage:
     def _best(self, scene: Scene, start: Motion, goals: list[Goal]) -> tuple[Plan, str]:
         """The winner, and why it is degraded."""
         last_goal = self._last.plan.goal if self._last else None
-        candidates = following(goals, start, self._vehicle, self._settings)
+        candidates = following(goals, start, self._vehicle, self._settings, self._kept_mps)
         choice = self._scorer.choose(candidates, Situation(scene, start, last_goal, self._vehicle, self._settings))
         plan = Plan(candidates, choice.index)
         return plan, "; ".join(filter(None, [*choice.failed, plan.goal.doubt]))
