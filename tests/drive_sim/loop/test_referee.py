@@ -126,6 +126,11 @@ def test_whose_fault_it_is(our_speed, them, within_lane, at_fault):
     assert find_collision(other(speed=our_speed), [them], within_lane) == Collision("car", at_fault)
 
 
+def test_a_pedestrian_struck_by_our_side_is_our_fault():
+    walker = replace(other(x=-1, y=1.9, speed=1), label="pedestrian")
+    assert find_collision(other(speed=5), [walker], within_lane=True) == Collision("pedestrian", True)
+
+
 def test_boxes_touch_exactly_when_their_outlines_do():
     rng, ego = np.random.default_rng(0), other(x=7, y=-2, yaw=0.7, speed=5)
     grid = np.dstack(np.meshgrid(np.linspace(-2, 2, 81), np.linspace(-1, 1, 41), 0)).reshape(-1, 3)

@@ -19,7 +19,7 @@ class Collision:
 
 
 def find_collision(ego: Actor, others: Iterable[Actor], within_lane: bool) -> Collision | None:
-    """It is our fault, unless our car stands, or is hit from behind, or is hit in the side while it keeps its lane."""
+    """It is our fault, unless our car stands, or is hit from behind, or keeps its lane and is side-swiped."""
     for other in others:
         if _touches(ego, other):
             name = other.semantic.name.lower() if isinstance(other, Obstacle) else other.label
@@ -33,7 +33,8 @@ def _is_our_fault(ego: Actor, other: Actor, within_lane: bool) -> bool:
     front = complex(ego.x, ego.y) + cmath.rect(ego.length / 2, ego.yaw)
     if other.speed < _STANDING_MPS or _touches(replace(ego, x=front.real, y=front.imag, length=0.0), other):
         return True
-    return abs(cmath.phase(_seen_from(ego, other))) < _BEHIND_RAD and not within_lane
+    excused = within_lane and other.label in ("car", "truck")
+    return abs(cmath.phase(_seen_from(ego, other))) < _BEHIND_RAD and not excused
 
 
 def _seen_from(ego: Actor, other: Actor) -> complex:

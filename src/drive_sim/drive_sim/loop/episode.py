@@ -16,6 +16,7 @@ from drive_sim.loop.simulation import Driver, Simulation
 from drive_sim.scenarios import Scenario, load_suite
 from drive_sim.scenarios.scenario import Cameras, Goal
 from drive_sim.world import World, build_world
+from drive_sim.world.manifest import is_world
 from lanestack_core.errors import InputError
 from lanestack_core.frame import Frame
 from lanestack_core.rig import RigCamera, load_rig
@@ -40,10 +41,13 @@ class EpisodeSettings(BaseModel):
         try:
             own = scenario.cameras
             cameras = Cameras(rate_hz=self.rate_hz or own.rate_hz, scale=self.scale or own.scale)
-            goal = Goal(distance_m=self.distance_m) if self.distance_m else scenario.goal
+            goal = Goal(distance_m=self.distance_m or scenario.goal.distance_m, time_limit_s=scenario.goal.time_limit_s)
         except ValidationError as error:
             raise InputError(str(error.errors()[0]["loc"][0]), error.errors()[0]["msg"]) from error
-        return name, scenario.model_copy(update={"cameras": cameras, "goal": goal})
+        scenario = scenario.model_copy(update={"cameras": cameras, "goal": goal})
+        if not scenario.reaches_its_goal:
+            raise InputError("distance_m", f"the road of {name} is only {scenario.map.length_m:g} m long")
+        return name, scenario
 
     def cameras(self) -> list[RigCamera]:
         """Those to draw, with the front one first."""
@@ -79,8 +83,11 @@ class Episode(Simulation):
 
 @contextmanager
 def open_episode(settings: EpisodeSettings) -> Iterator[Episode]:
-    """Its world is built in a temporary folder."""
+    """Its world is built in a temporary folder, unless the scenario names one that is built."""
     name, scenario = settings.scenario()
+    if scenario.map_file and is_world(Path(scenario.map_file)):
+        yield Episode(settings, name, scenario, World(scenario.map_file))
+        return
     seed, look = settings.seed, scenario.look
     lanelets = maps.load(Path(scenario.map_file)) if scenario.map_file else maps.generate(scenario.map_spec, seed)
     if "seed" not in look.model_fields_set:

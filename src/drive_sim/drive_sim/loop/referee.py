@@ -1,6 +1,7 @@
 """Watches a drive, ends it, and says how it went. It knows the truth, and nothing of the stack."""
 
 import math
+from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -49,17 +50,18 @@ class Referee:
         self._obstacles = Obstacles(world, car.vehicle.length_m, with_scenery=True)
         self._collision: Collision | None = None
         self._time_s = 0.0
-        self._log: list[tuple[float, float, float, float]] = []
+        self._log = array("d")  # for each step: its length, the offset, and the accelerations along and across
 
     def watch(self, time_s: float, actors: Sequence[Actor]) -> None:
         """To be called after each of the car's steps, which are all alike."""
         car, ego, rear_axle = self._car, self._car.actor, np.array([self._car.x, self._car.y])
         self.station_m, offset_m = map(float, self._route.locate(rear_axle, self.station_m))
         lane, outside_m = self._route.lane_at(self.station_m, rear_axle)
-        self._log.append((car.speed * (time_s - self._time_s), offset_m, car.acceleration, car.lateral_acceleration))
+        self._log.extend((car.speed * (time_s - self._time_s), offset_m, car.acceleration, car.lateral_acceleration))
         self._time_s = time_s
         self._rules.watch(time_s, car, self.station_m + car.vehicle.front_m, lane)
-        self._collision = find_collision(ego, [*actors, *self._obstacles.around(ego.x, ego.y)], self._rules.within_lane)
+        within_lane = self._rules.within_lane and lane.turn == "none"  # in a junction, no lane is the car's alone
+        self._collision = find_collision(ego, [*actors, *self._obstacles.around(ego.x, ego.y)], within_lane)
         if self._collision:
             self.ended = "collision"
         elif not car.on_road:
@@ -72,7 +74,7 @@ class Referee:
             self.ended = "out_of_time"
 
     def verdict(self) -> Verdict:
-        steps_m, offsets_m, along, across = np.array(self._log).T
+        steps_m, offsets_m, along, across = np.reshape(self._log, (-1, 4)).T
         distance_m = float(steps_m.sum())
         return Verdict(
             self.ended or "cut_short",
@@ -83,5 +85,5 @@ class Referee:
             math.sqrt(np.average(offsets_m**2, weights=steps_m if distance_m else None)),
             float(np.abs(offsets_m).max()),
             self._rules.violations,
-            Comfort.of_drive(along, across, self._time_s / len(self._log)),
+            Comfort.of_drive(along, across, self._time_s / len(steps_m)),
         )

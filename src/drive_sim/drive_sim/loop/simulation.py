@@ -7,10 +7,11 @@ import numpy as np
 
 from drive_sim.drawn import draw
 from drive_sim.loop.car import Car
+from drive_sim.loop.collisions import find_collision
 from drive_sim.loop.motion_sensors import MotionSensors
 from drive_sim.loop.obstacles import Obstacles, obstacles_near
 from drive_sim.loop.referee import Referee, Verdict
-from drive_sim.loop.route import Route
+from drive_sim.loop.task import set_task
 from drive_sim.loop.true_scene import RANGE_M, true_scene
 from drive_sim.scenarios.scenario import END_M, START_M, Scenario
 from drive_sim.traffic import Traffic
@@ -23,8 +24,6 @@ from lanestack_core.scene import Scene
 from lanestack_core.vehicle import Vehicle
 
 _LEAST_TICK_RATE_HZ = 50.0
-_SHORTEST_DRIVE_M = 5.0
-_TIME_TO_START_S, _SLOWEST_MEAN_MPS = 15.0, 5.0
 _START_CORNERING_MPS2, _START_BRAKING_MPS2 = 2.0, 1.5
 _FIRST_BENDS_M = np.arange(0.0, 50.0, 2.0)
 
@@ -44,11 +43,7 @@ class Simulation:
 
     def __init__(self, scenario: Scenario, seed: int, vehicle: Vehicle, world: World) -> None:
         self.scenario, self.seed, self.world = scenario, seed, world
-        self.route = Route(world, world.route(seed, scenario.route_m))
-        distance_m = min(scenario.goal.distance_m, self.route.length_m - START_M - END_M)
-        if distance_m < _SHORTEST_DRIVE_M:
-            raise InputError(scenario.map_file, f"its longest route, of {self.route.length_m:.0f} m, is too short")
-        time_limit_s = scenario.goal.time_limit_s or _TIME_TO_START_S + distance_m / _SLOWEST_MEAN_MPS
+        self.route, goal_m, time_limit_s = set_task(scenario, seed, vehicle, world)
         self._sensors = MotionSensors(scenario.noise, seed)
         self.car = self._place_car(vehicle)
         self.traffic = Traffic(
@@ -59,7 +54,13 @@ class Simulation:
             self.route.ids,
             lambda *circle: obstacles_near(world, *circle),
         )
-        self._referee = Referee(world, self.route, self.car, START_M, START_M + distance_m, time_limit_s)
+        if not scenario.map_file and not self.car.on_road:
+            raise InputError("start", f"with seed {seed}, offset_m and heading_deg put a wheel off the road")
+        if collision := find_collision(self.car.actor, self.traffic.actors, within_lane=True):
+            raise InputError(
+                "traffic.scripted", f"with seed {seed}, a {collision.hit} starts on our car: raise ahead_m"
+            )
+        self._referee = Referee(world, self.route, self.car, START_M, goal_m, time_limit_s)
         self._obstacles = Obstacles(world, RANGE_M, with_scenery=False)
         self._ticks_a_frame = math.ceil(_LEAST_TICK_RATE_HZ / scenario.cameras.rate_hz)
         self._tick_s = 1 / (scenario.cameras.rate_hz * self._ticks_a_frame)

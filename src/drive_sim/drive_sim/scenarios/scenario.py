@@ -14,6 +14,7 @@ from drive_sim.loop.motion_sensors import MotionNoise
 from drive_sim.maps import MapSpec
 from drive_sim.traffic import TrafficSettings
 from drive_sim.world import Look
+from drive_sim.world.manifest import is_world
 from lanestack_core.errors import InputError
 from lanestack_core.yaml_file import load_yaml_model
 
@@ -36,7 +37,7 @@ class Start(_Section):
 
 class Goal(_Section):
     distance_m: float = Field(default=300, ge=10, le=1e6, description="Along the route, or as far as a map file allows")
-    time_limit_s: float | None = Field(default=None, gt=0, description="By default 15 s, and 1 s for every 5 m")
+    time_limit_s: float | None = Field(default=None, gt=0, description="By default, ample for the route")
 
 
 class Cameras(_Section):
@@ -50,7 +51,7 @@ class Scenario(_Section):
     format_version: Literal[1] = 1
     description: str = ""
     map: MapSpec = MapSpec()
-    map_file: str = Field(default="", description="A Lanelet2 or CommonRoad file, from the scenario's folder")
+    map_file: str = Field(default="", description="A map file or a built world, from the scenario's folder")
     look: Look = Look()
     conditions: Conditions | None = Field(default=None, description="By default, ordinary ones by the seed")
     traffic: TrafficSettings = TrafficSettings()
@@ -76,9 +77,13 @@ class Scenario(_Section):
     def _the_goal_is_on_one_map(self) -> Scenario:
         if self.map_file and "map" in self.model_fields_set:
             raise ValueError("give map or map_file, not both")
-        if self.map_spec.length_m < START_M + self.goal.distance_m + END_M:
+        if not self.reaches_its_goal:
             raise ValueError(f"map.length_m must exceed goal.distance_m by {START_M + END_M:g} m, or be left out")
         return self
+
+    @property
+    def reaches_its_goal(self) -> bool:
+        return self.map_spec.length_m >= START_M + self.goal.distance_m + END_M
 
     @property
     def route_m(self) -> float:
@@ -101,6 +106,6 @@ def load_scenario(path: str | Path) -> Scenario:
     if not scenario.map_file:
         return scenario
     map_file = Path(path).parent / Path(scenario.map_file).expanduser()
-    if not map_file.is_file():
+    if not (map_file.is_file() or is_world(map_file)):
         raise InputError(path, f"map_file: there is no file {map_file}")
     return scenario.model_copy(update={"map_file": str(map_file)})

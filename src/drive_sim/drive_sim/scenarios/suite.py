@@ -1,9 +1,10 @@
-"""A suite is a folder of scenario files, one such file, or a map."""
+"""A suite is a folder of scenario files, one such file, a map or a built world."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from drive_sim.scenarios.scenario import Goal, Scenario, load_scenario
+from drive_sim.world.manifest import is_world
 from lanestack_core.errors import InputError
 
 _SHIPPED = Path(__file__).parent
@@ -34,10 +35,10 @@ def load_suite(name: str) -> Suite:
         path = _SHIPPED / (f"{name}.yaml" if scenario else shipped)
     elif not name or not (path := Path(name).expanduser()).exists():
         raise InputError(name or "SUITE", f"no such file or folder, and the suites are {', '.join(shipped_suites())}")
+    if is_world(path) or (path.is_file() and path.suffix.lower() in _MAP_SUFFIXES):
+        return Suite({path.name: Scenario(map_file=str(path), goal=_GOAL_ON_A_MAP)})
     if path.is_dir():
         return Suite({file.name: load_scenario(file) for file in _scenario_files(path)})
-    if path.suffix.lower() in _MAP_SUFFIXES:
-        return Suite({path.name: Scenario(map_file=str(path), goal=_GOAL_ON_A_MAP)})
     return Suite({path.name: load_scenario(path)})
 
 

@@ -1,5 +1,6 @@
 """Where road users come from and go. They exist around our car alone, so their number does not grow with the map."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
@@ -15,6 +16,7 @@ from drive_sim.traffic.lane_change import lane_beside, lane_ends
 from drive_sim.traffic.lookout import Lookout
 from drive_sim.traffic.roads import WALKWAYS, Roads
 from drive_sim.traffic.settings import Scripted, TrafficSettings
+from lanestack_core.errors import InputError
 from lanestack_core.lane_graph import Lanelet
 
 RADIUS_M = 170.0
@@ -34,12 +36,20 @@ class Population:
         self._per_m = {label: draw(span, rng) / 1000 for label, span in zip(labels, densities, strict=True)}
 
     def scripted(self, script: Scripted, ego: Agent) -> Agent | None:
-        """None where the road has no such lane."""
+        """None where the road has no such lane, unless it is to cut in."""
         leg = ego.course.leg_at(ego.station_m)
         station_m = ego.station_m - leg.start_m + draw(script.ahead_m, self._rng)
         agent = self._agent(script.label, leg.lanelet, station_m, ego.course.choose)
-        if script.lane:
-            if not (beside := lane_beside(agent, self._roads, script.lane)):
+        agent.driver = replace(agent.driver, top_speed_mps=math.inf)
+        if agent.station_m > agent.course.dead_end_m:
+            raise InputError("traffic.scripted", f"ahead_m of {script.ahead_m[1]:g} lies beyond the end of the road")
+        side = script.lane
+        if script.cut_in_at_s and not lane_beside(agent, self._roads, side):
+            side = -side
+        if side:
+            if not (beside := lane_beside(agent, self._roads, side)):
+                if script.cut_in_at_s:
+                    raise InputError("traffic.scripted", "cut_in_at_s needs a second lane: set map.lanes to 2 or more")
                 return None
             agent.course, agent.station_m = beside
             agent.move(0)
@@ -48,7 +58,7 @@ class Population:
             (draw(change.at_s, self._rng), draw(change.speed_mps, self._rng), draw(change.rate_mps2, self._rng))
             for change in script.changes
         ]
-        agent.script = Script(agent.actor.speed, changes=sorted(changes), cut_in_side=-script.lane)
+        agent.script = Script(agent.actor.speed, changes=sorted(changes), cut_in_side=-side)
         if script.cut_in_at_s:
             agent.script.cut_in_at_s = draw(script.cut_in_at_s, self._rng)
         return agent

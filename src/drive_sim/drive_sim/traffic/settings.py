@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from drive_sim.actor import Label
 from drive_sim.drawn import Drawn, between
@@ -27,6 +27,12 @@ class Scripted(_Strict):
     lane: int = Field(default=0, ge=-1, le=1, description="1 for the lane to our left, -1 for that to our right")
     cut_in_at_s: Annotated[Drawn, between(0, 1e5)] | None = Field(default=None, description="When it takes our lane")
     changes: tuple[SpeedChange, ...] = ()
+
+    @model_validator(mode="after")
+    def _cuts_in_from_a_side(self) -> "Scripted":
+        if self.cut_in_at_s and not self.lane:
+            raise ValueError("cut_in_at_s needs lane: 1 or lane: -1")
+        return self
 
 
 class TrafficSettings(_Strict):

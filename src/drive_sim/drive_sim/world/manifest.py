@@ -24,6 +24,10 @@ class Manifest(BaseModel):
     bounds: tuple[float, float, float, float]
 
 
+def is_world(folder: Path) -> bool:
+    return (folder / MANIFEST).is_file()
+
+
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     if not (path.is_file() and (folder / TILES).is_dir()):
