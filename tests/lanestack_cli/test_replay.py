@@ -119,3 +119,4 @@ def test_the_demo(lanestack):
 
     alone = lanestack("demo", "--frames", 4, "--in-process", program=WITHOUT_ROS).finish()
     assert (alone.frames(), alone.summary()["episode"]) == (run.frames(), run.summary()["episode"])
+    assert alone.recorded("/odom")[-1].pose.pose == run.recorded("/odom")[-1].pose.pose

@@ -1,5 +1,7 @@
 """A `DriveCommand` as `lanestack_msgs/DriveCommand`."""
 
+import numpy as np
+
 from lanestack_core.command import DriveCommand
 from lanestack_core.ros import Fields, Message
 from lanestack_core.ros.geometry import header_fields, read_time
@@ -14,7 +16,8 @@ _FIELDS = {
 
 
 def command_fields(command: DriveCommand) -> Fields:
-    drive = {field: getattr(command, name) for field, name in _FIELDS.items()}
+    """Rounded to the message's float32, so that a command is the same whether or not it has been serialised."""
+    drive = {field: float(np.float32(getattr(command, name))) for field, name in _FIELDS.items()}
     return {"header": header_fields(command.stamp_ns), "drive": drive}
 
 
