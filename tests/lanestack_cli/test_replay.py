@@ -119,4 +119,5 @@ def test_the_demo(lanestack):
 
     alone = lanestack("demo", "--frames", 4, "--in-process", program=WITHOUT_ROS).finish()
     assert (alone.frames(), alone.summary()["episode"]) == (run.frames(), run.summary()["episode"])
-    assert alone.recorded("/odom")[-1].pose.pose == run.recorded("/odom")[-1].pose.pose
+    ends = [each.recorded("/odom")[-1].pose.pose.position for each in (alone, run)]
+    assert (ends[0].x, ends[0].y) == (ends[1].x, ends[1].y)

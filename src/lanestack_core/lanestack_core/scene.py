@@ -1,9 +1,11 @@
 """The world around the car at one instant, in `base_link`."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
 from lanestack_core.arrays import Array
+from lanestack_core.lane_graph import Control, LaneKind, Marking, SignalColour, Turn
 from lanestack_core.odometry import Odometry
 
 OdometryState = Literal["measured", "assumed", "stale"]
@@ -26,6 +28,30 @@ class Line:
     sigma_m: Array
     confidence: float
     unseen_s: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Lane:
+    """A stretch of one lane of the lane graph, which keeps its id while it is in view.
+
+    `centre` is (N, 2) metres in the direction of travel, with two or more points and none repeated, and `half_width_m`
+    is (N,). Neighbours run the same way. An id may name a lane that is out of view. `control` holds at the lane's end,
+    where its stop line is, or at a crossing's start. `signal` is the colour now, if there is a signal and it is known.
+    """
+
+    id: int
+    centre: Array
+    half_width_m: Array
+    successors: tuple[int, ...] = ()
+    left_neighbour: int | None = None
+    right_neighbour: int | None = None
+    left_marking: Marking = "none"
+    right_marking: Marking = "none"
+    speed_limit_mps: float = math.inf
+    kind: LaneKind = "road"
+    turn: Turn = "none"
+    control: Control = "none"
+    signal: SignalColour | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +85,12 @@ class Grid:
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """`ego` is the car's motion at the frame's stamp, and `lines` run left to right."""
+    """`ego` is the car's motion at the frame's stamp, and `lines` run left to right.
+
+    `route` has the ids of the lanes to take, each a successor or a neighbour of the one before. Without one, the car
+    follows the road. The cells of `occupancy` are the height in decimetres, up to 100, of whatever stands there and is
+    not among the `objects`: 0 is free, and UNKNOWN unseen.
+    """
 
     stamp_ns: int
     ego: Odometry
@@ -67,3 +98,6 @@ class Scene:
     lines: tuple[Line, ...]
     drivable: Grid
     objects: tuple[RoadUser, ...] = ()
+    lanes: tuple[Lane, ...] = ()
+    route: tuple[int, ...] = ()
+    occupancy: Grid | None = None
