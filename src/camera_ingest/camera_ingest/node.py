@@ -18,6 +18,8 @@ class Settings(NodeSettings):
     rig: str = Field(default="", description="Rig file")
     bag_topic: str = Field(default="", description="The image topic, in a bag with several")
     frames: int = Field(default=0, ge=0, description="Stop after this many frames of a file; 0 plays all")
+    loop: bool = Field(default=False, description="Play a file over and over")
+    skip: int = Field(default=0, ge=0, description="Leave out this many frames at the start of a file")
     with_recorder: bool = Field(default=False, description="A recorder acknowledges each frame, and ends the run")
     ring_slots: int = Field(default=DEFAULT_SLOTS, ge=2, le=1024, description="Frames in each camera's ring")
 

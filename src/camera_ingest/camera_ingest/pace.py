@@ -22,7 +22,9 @@ class Pace:
 
         The clock starts once the first frame has been dealt with, so that starting up costs no frames.
         """
-        first, timeline = next(captures), Timeline()
+        first, timeline = next(captures, None), Timeline()
+        if first is None:
+            return
         yield first
         start_s = monotonic() - timeline.advance(first.frame.stamp_ns) * 1e-9
         waiting, waiting_due_s, given_s = None, 0.0, monotonic()

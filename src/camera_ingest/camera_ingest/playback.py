@@ -6,6 +6,7 @@ from typing import Any
 
 from camera_ingest.outputs import CameraOutputs
 from camera_ingest.pace import Pace
+from camera_ingest.replay import replay
 from camera_ingest.sources import Capture, open_source
 from lanestack_core.graph import FUSION, LANES, PLANNER, RECORDER, Graph
 from lanestack_core.ros.acknowledgements import Acknowledgements
@@ -26,11 +27,13 @@ class Playback:
 
     def run(self) -> None:
         """In real time too, the first frame is waited for, since the other nodes are still starting, and the last."""
-        node = self._node
-        lockstep, captures = node.settings.pacing == "lockstep", self._source.captures(self._limit)
+        node, given = self._node, self._node.settings
+        lockstep, captures = given.pacing == "lockstep", replay(self._source, self._limit, given.loop, given.skip)
+        capture = None
         for capture in captures if lockstep else self._pace.play(captures):
             self._play(capture, wait=lockstep or node.counts["frames"] == 0)
-        self._acknowledgements.wait(self._last_node, capture.frame.stamp_ns)
+        if capture:
+            self._acknowledgements.wait(self._last_node, capture.frame.stamp_ns)
         node.facts["finished"] = "true"
         self._report()
         node.publish_diagnostics()

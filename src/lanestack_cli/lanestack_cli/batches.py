@@ -8,6 +8,7 @@ from threading import Event
 
 from camera_ingest.live import LiveCameras, LiveFrame
 from camera_ingest.pace import Pace
+from camera_ingest.replay import replay
 from camera_ingest.sources import open_source
 from lanestack_core.calibration import Calibration
 from lanestack_core.camera import Camera
@@ -43,7 +44,7 @@ class FileBatches:
     def __init__(self, graph: Graph, interrupted: Event, warn: Warn) -> None:
         self.timing = Timing()
         self._source = open_source(graph.source, graph.rig, graph.bag_topic)
-        self._captures = self._source.captures(graph.frames)
+        self._captures = replay(self._source, graph.frames, graph.loops)
         self._calibration = Calibration(graph.source, graph.rig)
         self._pace = Pace(lambda due_s: interrupted.wait(due_s - time.monotonic()))
         self._realtime, self._warn = graph.realtime, warn

@@ -72,7 +72,7 @@ def _count_frames(graph: Graph) -> int | None:
             pass
     if graph.realtime:
         return None
-    return min(filter(None, [source.count, graph.frames]), default=None)
+    return min(filter(None, [not graph.loops and source.count, graph.frames]), default=None)
 
 
 def _in_words(summary: dict[str, Any], job: Job) -> str:
@@ -87,6 +87,6 @@ def _in_words(summary: dict[str, Any], job: Job) -> str:
 
 
 def _exit_status(job: Job, outcome: Outcome) -> int:
-    if outcome.ended == "interrupted" and job.graph.pacing != "live":  # a live run has no other end
+    if outcome.ended == "interrupted" and job.graph.pacing != "live" and not job.graph.loops:  # these never end
         return _INTERRUPTED
     return 1 if outcome.ended == "failed" else 0

@@ -170,6 +170,10 @@ class Graph:
         return "realtime" if self.realtime else "lockstep"
 
     @property
+    def loops(self) -> bool:
+        return bool(self.stage_settings.get(CAMERA, {}).get("loop"))
+
+    @property
     def first_node(self) -> str:
         """The one that sends the frames, and says when they have ended."""
         return CAMERA

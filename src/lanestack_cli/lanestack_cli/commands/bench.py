@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from lanestack_cli.commands.bench_faults import memory
 from lanestack_cli.commands.bench_sim import sim
 from lanestack_cli.commands.bench_transport import transport
 from lanestack_cli.commands.options import (
@@ -27,6 +28,7 @@ from lanestack_core.frame import Frame
 app = typer.Typer(help="Time a stage.", no_args_is_help=True)
 app.command()(transport)
 app.command()(sim)
+app.command()(memory)
 
 
 class Backbone(str, Enum):

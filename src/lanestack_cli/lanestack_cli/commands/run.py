@@ -48,11 +48,12 @@ def run(
         bool, typer.Option("--attach", help="Record nodes that a launch file runs, and start none.")
     ] = False,
     engine: EngineOption = Engine.AUTO,
+    loop: Annotated[bool, typer.Option("--loop", help="Play a file over and over, until --frames or Ctrl-C.")] = False,
 ) -> None:
     """Find lanes, fuse them and plan, on a recorded drive or a live camera."""
     from lanestack_cli.job import Job
     from lanestack_cli.runner import run_job
-    from lanestack_core.graph import FUSION, LANES, Graph
+    from lanestack_core.graph import CAMERA, FUSION, LANES, Graph
     from lanestack_core.source_kind import is_pipeline, without_passwords
 
     graph = Graph(
@@ -63,6 +64,7 @@ def run(
         frames=frames or 0,
         realtime=realtime,
         stage_settings={
+            CAMERA: {"loop": loop},
             LANES: {"model": model, "device": device.value, "engine": engine.value},
             FUSION: {} if speed is None else {"assumed_speed_mps": speed},
         },
