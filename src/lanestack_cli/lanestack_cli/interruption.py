@@ -1,5 +1,7 @@
 """Ctrl-C as a request to finish the frame in hand and close the recording."""
 
+import multiprocessing
+import os
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,3 +21,10 @@ def interruption() -> Iterator[Event]:
     finally:
         for number, handler in earlier.items():
             signal.signal(number, handler)
+
+
+def end_with_the_command() -> None:
+    """For a thread of a worker process, which would otherwise outlive a command that was killed."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from lanestack_cli.commands import bench, demo, detect, doctor, evaluate, model, run, sim, train, world
+from lanestack_cli.commands import bench, demo, detect, doctor, evaluate, model, plan, run, sim, train, world
 from lanestack_cli.console import say
 from lanestack_core.errors import InputError
 
@@ -17,6 +17,7 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(run.run)
 app.command()(sim.sim)
+app.command()(plan.plan)
 app.command()(detect.detect)
 app.command()(doctor.doctor)
 app.add_typer(model.app, name="model")

@@ -1,5 +1,6 @@
 """The lanelets of CommonRoad scenarios, in the formats 2018b and 2020a."""
 
+import math
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -33,11 +34,12 @@ _MARKINGS: dict[str, Marking | None] = {
 _TURNS: dict[str, Turn] = {"successorsLeft": "left", "successorsStraight": "straight", "successorsRight": "right"}
 
 
-def read_commonroad(root: Element) -> list[Lanelet]:
+def read_commonroad(root: Element, as_stated: bool = False) -> list[Lanelet]:
+    """Lanelets `as_stated` may be twisted, and have no speed limit where the file gives none."""
     if (version := root.get("commonRoadVersion")) not in _VERSIONS:
         raise MapError(root, f"commonRoadVersion must be {' or '.join(_VERSIONS)}, found {version!r:.40}")
     elements, rules = by_id(root.findall("lanelet")), Rules(root)
-    network = Network(_lanelet(id, element, elements, rules) for id, element in elements.items())
+    network = Network(_lanelet(id, element, elements, rules, as_stated) for id, element in elements.items())
     for link in sorted(_links(elements)):
         network.link(*link)
     turns = infer_turns({id: network[id] for id in elements}) | _stated_turns(root, elements)
@@ -51,13 +53,13 @@ def read_commonroad(root: Element) -> list[Lanelet]:
     return list(network.finished())
 
 
-def _lanelet(id: int, element: Element, elements: dict[int, Element], rules: Rules) -> Lanelet:
-    left, right = (_bound(element, name) for name in ("leftBound", "rightBound"))
+def _lanelet(id: int, element: Element, elements: dict[int, Element], rules: Rules, as_stated: bool) -> Lanelet:
+    left, right = bounds(element)
     borders = facing(element, left, right, paired=len(left) == len(right))
-    if directions(left, right) != (1, 1):
+    if not as_stated and directions(left, right) != (1, 1):
         raise MapError(element, "both bounds must run in the direction of travel, with leftBound on the left")
     types = [(child.text or "").strip() for child in element.findall("laneletType")]
-    usual_mps = next((_USUAL_MPS[name] for name in types if name in _USUAL_MPS), _TOWN_MPS)
+    usual_mps = math.inf if as_stated else next((_USUAL_MPS[name] for name in types if name in _USUAL_MPS), _TOWN_MPS)
     neighbours: dict[str, Any] = {
         f"{side.lower()}_neighbour": referred(element, adjacent, "lanelet", elements)
         for side in ("Left", "Right")
@@ -65,6 +67,11 @@ def _lanelet(id: int, element: Element, elements: dict[int, Element], rules: Rul
     }
     kind: LaneKind = next((_KINDS[name] for name in types if name in _KINDS), "road")
     return Lanelet(id, *borders, speed_limit_mps=rules.speed_limit_mps(element) or usual_mps, kind=kind, **neighbours)
+
+
+def bounds(lanelet: Element) -> tuple[Array, Array]:
+    """The (N, 3) left one and the (M, 3) right one."""
+    return _bound(lanelet, "leftBound"), _bound(lanelet, "rightBound")
 
 
 def _bound(lanelet: Element, name: str) -> Array:

@@ -1,0 +1,30 @@
+"""What the planner is told about the benchmark's car, and how it is set for recorded traffic."""
+
+from collections.abc import Mapping
+
+from lanestack_cli.commonroad.car import CENTRE_M, LENGTH_M, WHEELBASE_M, WIDTH_M
+from lanestack_core.vehicle import Vehicle
+from planner.stage import PlannerSettings
+
+# Full braking and full cornering together stay within the tyres' grip.
+VEHICLE = Vehicle(
+    length_m=LENGTH_M,
+    width_m=WIDTH_M,
+    wheelbase_m=WHEELBASE_M,
+    rear_overhang_m=LENGTH_M / 2 - CENTRE_M,
+    max_steering_rad=1.0,
+    max_steering_rate_radps=0.39,
+    max_speed_mps=50.0,
+    max_acceleration_mps2=6.0,
+    max_braking_mps2=9.0,
+    max_jerk_mps3=30.0,
+    max_lateral_acceleration_mps2=6.0,
+    max_lateral_jerk_mps3=30.0,
+)
+
+# Where they differ from the defaults. Recorded traffic does not react, and the benchmark scores no traffic rule.
+SETTINGS: dict[str, object] = {}
+
+
+def planner_settings(overrides: Mapping[str, object] | None = None) -> PlannerSettings:
+    return PlannerSettings.model_validate({**SETTINGS, **(overrides or {})})
