@@ -106,10 +106,12 @@ class Observer:
         return self._spare_ids.setdefault((obstacle, index), _FIRST_SPARE_ID + len(self._spare_ids))
 
     def _velocity(self, sighting: Sighting, boxes: list[Box], step: int) -> complex:
-        """As the file states it, or else from where the obstacle was last seen."""
+        """From its state now, and from where it was last seen."""
+        if sighting.is_static:
+            return 0j
         centre = sum(box.centre for box in boxes) / max(len(boxes), 1)
         last_step, last_centre = self._last_seen.get(sighting.id, (step, centre))
         self._last_seen[sighting.id] = step, centre
-        if sighting.velocity is not None:
-            return sighting.velocity
-        return (centre - last_centre) / ((step - last_step) * self._step_s) if step > last_step else 0j
+        if step <= last_step:
+            return sighting.velocity or 0j
+        return sighting.likely_velocity((centre - last_centre) / ((step - last_step) * self._step_s))

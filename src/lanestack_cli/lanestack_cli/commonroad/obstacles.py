@@ -17,6 +17,7 @@ from lanestack_core.arrays import Array
 
 _ALWAYS = (-(2**62), 2**62)
 _STATIC_HALVINGS, _MOVING_HALVINGS = 8, 2
+_SAME_SPEED_MPS = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,14 @@ class Sighting:
     @property
     def is_static(self) -> bool:
         return self.steps == _ALWAYS
+
+    def likely_velocity(self, moved: complex) -> complex:
+        """The stated one, unless the way it has `moved` in a second belies that: some files' speeds are far out."""
+        if self.velocity is None or self.yaw is None:
+            return moved
+        heading = cmath.rect(1, self.yaw)
+        error_mps = ((moved - self.velocity) / heading).real
+        return self.velocity + error_mps * heading if abs(error_mps) > _SAME_SPEED_MPS else self.velocity
 
     def outlines(self) -> list[Array]:
         """As in the benchmark's checker, each part turns about its own centre."""

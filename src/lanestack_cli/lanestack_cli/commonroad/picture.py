@@ -30,9 +30,9 @@ def draw_drive(scenario: Scenario, drive: Drive) -> bytes:
     """As PNG."""
     title, above, chart = (np.full((height, _WIDTH, 3), _GROUND, np.uint8) for height in (_TITLE, _MAP, _CHART))
     verdict = drive.verdict
-    words = f"{scenario.id}: {verdict.outcome} at {verdict.step * scenario.step_s:.1f} s  {verdict.detail}"
+    words = f"{scenario.id} at {verdict.step * scenario.step_s:.1f} s: {verdict.outcome}, {verdict.detail}"
     colour = STATUS_COLOURS["ok" if verdict.outcome == "reached" else "stop"]
-    write(title, shortened(words, 18, _WIDTH - 32), (16, 20), 18, colour)
+    write(title, shortened(words.removesuffix(", "), 18, _WIDTH - 32), (16, 20), 18, colour)
     legend = {"goal": _GOAL, "driven": STATUS_COLOURS["ok"], "plan": LANE_COLOUR, "others": _ROAD_USER}
     for index, (name, ink) in enumerate(legend.items()):
         write(title, name, (16 + 80 * index, 48), 14, ink)

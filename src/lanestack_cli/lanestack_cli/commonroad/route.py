@@ -75,10 +75,10 @@ def _open_routes(
 
 def _search(roads: Roads, starts: list[tuple[float, int, float]], goal: Goal) -> tuple[float, float, tuple[int, ...]]:
     """Dijkstra's. A lanelet that is joined part of the way along may be met again, since the goal may lie behind."""
+    queue: list[tuple[float, float, tuple[int, ...], float]]
     queue = [(cost, 0.0, (id,), station) for cost, id, station in _likely(starts, 5 * _OFF_LANE)]
     best: tuple[float, float, tuple[int, ...]] = (math.inf, 0.0, ())
-    seen = set()
-    ids: tuple[int, ...]
+    seen, corners = set(), np.concatenate(goal.areas)
     while queue and queue[0][0] < best[0]:
         cost, driven_m, ids, station = heapq.heappop(queue)
         if (key := (ids[-1], station > 0)) in seen:
@@ -89,10 +89,11 @@ def _search(roads: Roads, starts: list[tuple[float, int, float]], goal: Goal) ->
         best = min(best, (cost + arrival, max(driven_m + further_m - CENTRE_M, 0.0), ids))
         rest_m = lane.length_m - station
         steps = [(leg_cost(lane, rest_m), rest_m, id, 0.0) for id in lane.lanelet.successors]
-        change = _CHANGE + _CRAMPED_CHANGE / max(rest_m, 2.0) + _LATE_CHANGE * driven_m
+        room_m = min(rest_m, float(np.abs(corners - np.interp(station, lane.stations, lane.centre)).max()))
+        change = _CHANGE + _CRAMPED_CHANGE / max(room_m, 2.0) + _LATE_CHANGE * driven_m
         steps += [(change, 0.0, id, roads.lanes[id].length_m * station / lane.length_m) for id in lane.neighbours]
         for more, more_m, id, joined in steps:
-            heapq.heappush(queue, (cost + more, driven_m + more_m, (*ids, id), joined))  # type: ignore[misc]
+            heapq.heappush(queue, (cost + more, driven_m + more_m, (*ids, id), joined))
     return best
 
 

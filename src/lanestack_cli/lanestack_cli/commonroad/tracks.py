@@ -6,6 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
+from lanestack_cli.commonroad.obstacles import Sighting
 from lanestack_cli.commonroad.scenario import Scenario
 from lanestack_core.arrays import Array
 
@@ -40,7 +41,6 @@ def recorded_tracks(scenario: Scenario) -> Iterator[Track]:
             continue
         seen, t = list(by_step.values()), np.array(list(by_step)) * scenario.step_s
         centres, yaw = np.array([each.position for each in seen]), np.unwrap([each.yaw or 0.0 for each in seen])
-        moved = np.gradient(centres, t)
-        velocity = [moved[index] if each.velocity is None else each.velocity for index, each in enumerate(seen)]
+        velocity = np.array([*map(Sighting.likely_velocity, seen, np.gradient(centres, t))])
         speed, box = (velocity * np.exp(-1j * yaw)).real, seen[0].boxes()[0]
         yield Track(id, seen[0].kind, box.length, box.width, t, centres.real, centres.imag, yaw, speed)
