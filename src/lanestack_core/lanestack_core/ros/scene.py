@@ -1,4 +1,6 @@
-"""A `Scene` as `lanestack_msgs/Scene`, and its grid as `nav_msgs/OccupancyGrid`."""
+"""A `Scene` as `lanestack_msgs/Scene`, and its grids as `nav_msgs/OccupancyGrid`."""
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -7,13 +9,16 @@ from lanestack_core.pose import Pose
 from lanestack_core.ros import Fields, Message
 from lanestack_core.ros.geometry import flat_pose_fields, header_fields, read_time, read_vector, read_yaw
 from lanestack_core.ros.odometry import odometry_fields, read_odometry
-from lanestack_core.scene import Grid, Line, RoadUser, Scene
+from lanestack_core.scene import Grid, Lane, Line, RoadUser, Scene
 
 # In the order of ObjectClassification's constants.
 _LABELS = ("unknown", "car", "truck", "bus", "trailer", "motorcycle", "bicycle", "pedestrian")
+_LANE_FACTS = ("left_marking", "right_marking", "speed_limit_mps", "kind", "turn", "control")
+_NO_GRID = Grid(np.zeros((0, 0), np.int8), 0.0, (0.0, 0.0))
 
 
 def scene_fields(scene: Scene) -> Fields:
+    occupancy = scene.occupancy or _NO_GRID
     return {
         "header": header_fields(scene.stamp_ns),
         "ego": odometry_fields(scene.ego),
@@ -22,30 +27,80 @@ def scene_fields(scene: Scene) -> Fields:
         "objects": [_object_fields(user) for user in scene.objects],
         "drivable": occupancy_fields(scene),
         "drivable_resolution_m": scene.drivable.resolution_m,
+        "lanes": [_lane_fields(lane) for lane in scene.lanes],
+        "route": np.array(scene.route, np.int64),
+        "occupancy": _grid_fields(scene.stamp_ns, occupancy),
+        "occupancy_resolution_m": occupancy.resolution_m,
     }
 
 
 def occupancy_fields(scene: Scene) -> Fields:
-    grid = scene.drivable
+    """The drivable area."""
+    return _grid_fields(scene.stamp_ns, scene.drivable)
+
+
+def _grid_fields(stamp_ns: int, grid: Grid) -> Fields:
     rows, columns = grid.cells.shape
     origin = flat_pose_fields(*grid.origin_m)
     return {
-        "header": header_fields(scene.stamp_ns),
+        "header": header_fields(stamp_ns),
         "info": {"resolution": grid.resolution_m, "width": columns, "height": rows, "origin": origin},
         "data": grid.cells.ravel(),
     }
 
 
 def read_scene(message: Message) -> Scene:
-    stamp_ns, info = read_time(message.header.stamp), message.drivable.info
-    cells = np.frombuffer(message.drivable.data, np.int8).reshape(info.height, info.width)
-    return Scene(
+    stamp_ns = read_time(message.header.stamp)
+    scene = Scene(
         stamp_ns,
         read_odometry(message.ego) or Odometry(stamp_ns, Pose(), message.ego.twist.twist.linear.x),
         message.odometry_state,
         tuple(map(_read_line, message.lines)),
-        Grid(cells, message.drivable_resolution_m, (info.origin.position.x, info.origin.position.y)),
+        _read_grid(message.drivable, message.drivable_resolution_m),
         tuple(map(_read_object, message.objects)),
+    )
+    if not hasattr(message, "lanes"):  # a bag holds its own definition, which may be an earlier one
+        return scene
+    resolution_m = message.occupancy_resolution_m
+    return replace(
+        scene,
+        lanes=tuple(map(_read_lane, message.lanes)),
+        route=tuple(map(int, message.route)),
+        occupancy=_read_grid(message.occupancy, resolution_m) if resolution_m else None,
+    )
+
+
+def _read_grid(message: Message, resolution_m: float) -> Grid:
+    info = message.info
+    cells = np.frombuffer(message.data, np.int8).reshape(info.height, info.width)
+    return Grid(cells, resolution_m, (info.origin.position.x, info.origin.position.y))
+
+
+def _lane_fields(lane: Lane) -> Fields:
+    x, y = lane.centre.T
+    return {
+        "id": lane.id,
+        "x": x,
+        "y": y,
+        "half_width_m": lane.half_width_m,
+        "successors": np.array(lane.successors, np.int64),
+        "left_neighbour": np.array([] if lane.left_neighbour is None else [lane.left_neighbour], np.int64),
+        "right_neighbour": np.array([] if lane.right_neighbour is None else [lane.right_neighbour], np.int64),
+        "signal": lane.signal or "",
+        **{name: getattr(lane, name) for name in _LANE_FACTS},
+    }
+
+
+def _read_lane(message: Message) -> Lane:
+    return Lane(
+        message.id,
+        np.column_stack([message.x, message.y]),
+        np.array(message.half_width_m),
+        tuple(map(int, message.successors)),
+        next(map(int, message.left_neighbour), None),
+        next(map(int, message.right_neighbour), None),
+        signal=message.signal or None,
+        **{name: getattr(message, name) for name in _LANE_FACTS},
     )
 
 
