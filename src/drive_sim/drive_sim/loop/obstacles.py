@@ -23,6 +23,11 @@ class Obstacle(Actor):
 
     semantic: Semantic = Semantic.UNKNOWN
     round: bool = False
+    ground_z: float = 0.0
+
+    @property
+    def is_scenery(self) -> bool:
+        return self.semantic not in _NOT_SCENERY
 
 
 class Obstacles:
@@ -47,12 +52,15 @@ def obstacles_near(world: World, x: float, y: float, radius_m: float, with_scene
         solids = solids[np.isin(solids["semantic"], _NOT_SCENERY)]
     if not len(solids):
         return []
-    middle, half = solids["centre"][:, 2] - world.ground(solids["centre"][:, :2])[0], solids["size"][:, 2] / 2
-    return list(map(_obstacle, solids[(middle + half > _CLEARANCE_M) & (middle - half < _HEADROOM_M)]))
+    ground_z = world.ground(solids["centre"][:, :2])[0]
+    middle, half = solids["centre"][:, 2] - ground_z, solids["size"][:, 2] / 2
+    met = (middle + half > _CLEARANCE_M) & (middle - half < _HEADROOM_M)
+    return list(map(_obstacle, solids[met], ground_z[met].tolist()))
 
 
-def _obstacle(solid: Array) -> Obstacle:
+def _obstacle(solid: Array, ground_z: float) -> Obstacle:
     (x, y, z), (length, width, height) = solid["centre"].tolist(), solid["size"].tolist()
     id = _FIRST_ID + zlib.crc32(solid["centre"].tobytes())
     place, kind = (x, y, z - height / 2, float(solid["yaw"])), Semantic(int(solid["semantic"]))
-    return Obstacle(id, "car", *place, length, width, height, semantic=kind, round=bool(solid["shape"] != Shape.BOX))
+    is_round = int(solid["shape"]) != Shape.BOX
+    return Obstacle(id, "car", *place, length, width, height, semantic=kind, round=is_round, ground_z=ground_z)

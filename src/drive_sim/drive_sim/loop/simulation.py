@@ -9,10 +9,10 @@ from drive_sim.drawn import draw
 from drive_sim.loop.car import Car
 from drive_sim.loop.collisions import find_collision
 from drive_sim.loop.motion_sensors import MotionSensors
-from drive_sim.loop.obstacles import Obstacles, obstacles_near
+from drive_sim.loop.obstacles import obstacles_near
 from drive_sim.loop.referee import Referee, Verdict
 from drive_sim.loop.task import set_task
-from drive_sim.loop.true_scene import RANGE_M, true_scene
+from drive_sim.loop.true_scene import TruePerception
 from drive_sim.scenarios.scenario import END_M, START_M, Scenario
 from drive_sim.traffic import Traffic
 from drive_sim.world import World
@@ -61,7 +61,7 @@ class Simulation:
                 "traffic.scripted", f"with seed {seed}, a {collision.hit} starts on our car: raise ahead_m"
             )
         self._referee = Referee(world, self.route, self.car, START_M, goal_m, time_limit_s)
-        self._obstacles = Obstacles(world, RANGE_M, with_scenery=False)
+        self._perception = TruePerception(world, self.route)
         self._ticks_a_frame = math.ceil(_LEAST_TICK_RATE_HZ / scenario.cameras.rate_hz)
         self._tick_s = 1 / (scenario.cameras.rate_hz * self._ticks_a_frame)
         self._ticks = 0
@@ -76,8 +76,8 @@ class Simulation:
         return round(self.time_s * 1e9)
 
     def true_scene(self) -> Scene:
-        others = [*self.traffic.actors, *self._obstacles.around(self.car.x, self.car.y)]
-        return true_scene(self.route, self._referee.station_m, self.car, self._odometry, others)
+        station_m = self._referee.station_m
+        return self._perception.scene(self.time_s, station_m, self.car, self._odometry, self.traffic.actors)
 
     def run(self, driver: Driver) -> Verdict:
         """The car is handed over after the first frame, since nothing can be planned before it."""
