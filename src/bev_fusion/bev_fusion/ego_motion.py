@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from bev_fusion.odometry_input import OdometryInput
 from lanestack_core.odometry import Odometry
-from lanestack_core.odometry_buffer import OdometryBuffer, driven_on
+from lanestack_core.odometry_buffer import driven_on
 from lanestack_core.pose import Pose
 from lanestack_core.scene import OdometryState
 
@@ -26,14 +27,14 @@ class Step:
 class EgoMotion:
     """`ego` and `state` describe the latest frame."""
 
-    def __init__(self, odometry: OdometryBuffer, assumed_speed_mps: float, stamp_ns: int) -> None:
+    def __init__(self, odometry: OdometryInput, assumed_speed_mps: float, stamp_ns: int) -> None:
         self._odometry = odometry
         self.ego = Odometry(stamp_ns, Pose(), assumed_speed_mps)
         self.state: OdometryState = "assumed"
 
     def advance(self, stamp_ns: int, road_curvature: float) -> Step:
         before, was_measured = self.ego, self.state == "measured"
-        if measured := self._odometry.at(stamp_ns):
+        if measured := self._odometry.for_frame(stamp_ns):
             self.ego, self.state = measured, "measured"
         else:
             last = self._odometry.last_before(stamp_ns)

@@ -1,11 +1,14 @@
 """The fusion node: lanes and odometry in, the scene out."""
 
+import math
+import time
 from collections import deque
 
 from bev_fusion.markers import scene_markers
 from bev_fusion.stage import FusionSettings, FusionStage
 from lanestack_core.calibration import speed_assumption
 from lanestack_core.graph import FUSION
+from lanestack_core.health.odometry_guard import unreadable_odometry
 from lanestack_core.odometry import Odometry
 from lanestack_core.ros import Message
 from lanestack_core.ros.geometry import add_static_tf, read_tf, read_time, tf_fields
@@ -15,6 +18,8 @@ from lanestack_core.ros.odometry import TfOdometry, read_odometry
 from lanestack_core.ros.parameters import NodeSettings
 from lanestack_core.ros.scene import occupancy_fields, scene_fields
 from lanestack_core.transform_tree import BASE_LINK, ODOM, TransformTree
+
+_SILENCE_S = 2.0  # before a topic is named. The planner has stopped the car long before
 
 
 class Settings(FusionSettings, NodeSettings):
@@ -30,7 +35,9 @@ class FusionNode(StackNode[Settings]):
         self._has_odometry_topic = self._another_publishes_tf = False
         self._own_tf_stamps: deque[int] = deque(maxlen=100)
         self.advertise("scene", "occupancy", "tf", "scene_markers")
-        self.drive_by("lanes", self._on_lanes)
+        self._started_s, self._silent_at_s = time.monotonic(), math.inf
+        self._lanes_topic = self.drive_by("lanes", self._on_lanes)
+        self.watch(lambda: self._silent_at_s, self._on_silence)
         self._odometry_topic = self.subscribe("odometry", self._on_odometry)
         if self.settings.pacing == "live":  # from a file, the camera node turns /tf into odometry
             self.subscribe("tf_static", lambda message: add_static_tf(self._tree, message))
@@ -38,9 +45,9 @@ class FusionNode(StackNode[Settings]):
 
     def _on_odometry(self, message: Message) -> None:
         self._has_odometry_topic = True
-        if odometry := read_odometry(message, self._tree):
-            self._stage.add_odometry(odometry)
-        self.acknowledge(read_time(message.header.stamp))
+        stamp_ns = read_time(message.header.stamp)
+        self._stage.add_odometry(read_odometry(message, self._tree) or unreadable_odometry(stamp_ns))
+        self.acknowledge(stamp_ns)
 
     def _on_tf(self, message: Message) -> None:
         for stamp_ns, parent, child, pose in read_tf(message):
@@ -60,10 +67,19 @@ class FusionNode(StackNode[Settings]):
             self._publish_tf(scene.ego)
         self.publish_if_watched("occupancy", lambda: occupancy_fields(scene))
         self.publish_if_watched("scene_markers", lambda: scene_markers(scene))
-        self.report(
-            [speed_assumption(scene.ego.speed_mps)] if scene.odometry_state == "assumed" else [],
-            [f"the odometry on {self._odometry_topic} is stale"] if scene.odometry_state == "stale" else [],
-        )
+        self._silent_at_s = time.monotonic() + _SILENCE_S
+        assumed = self._assumptions(scene.ego) if scene.odometry_state == "assumed" else []
+        self.report(assumed + self._stage.warnings, self._stage.errors(self._odometry_topic))
+
+    def _assumptions(self, ego: Odometry) -> list[str]:
+        if self.settings.pacing != "live" or time.monotonic() - self._started_s < _SILENCE_S:
+            return [speed_assumption(ego.speed_mps)]
+        cause = "has no usable sample near the frames' stamps" if self._has_odometry_topic else "is silent"
+        return [speed_assumption(ego.speed_mps), f"{self._odometry_topic} {cause}"]
+
+    def _on_silence(self) -> None:
+        self._silent_at_s = math.inf
+        self.report(errors=[f"{self._lanes_topic} is silent"])
 
     def _publish_tf(self, ego: Odometry) -> None:
         root, root_from_base = self._tree.root(BASE_LINK)

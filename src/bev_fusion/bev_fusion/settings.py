@@ -8,7 +8,7 @@ class FusionSettings(BaseModel):
 
     assumed_speed_mps: float = Field(default=15.0, ge=0, le=100, description="The car's speed without odometry")
     odometry_timeout_s: float = Field(
-        default=0.3, gt=0, description="Odometry is extrapolated for this long, and is stale after that"
+        default=0.3, gt=0, description="Odometry is stale after three of its periods, and this long at most"
     )
     max_range_m: float = Field(default=60.0, ge=10, le=80, description="Lanes are used up to this far from the camera")
     pitch_sigma_rad: float = Field(

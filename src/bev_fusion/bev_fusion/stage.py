@@ -1,33 +1,74 @@
 """Lanes and odometry in, the scene around the car out."""
 
+from dataclasses import replace
+
+import numpy as np
+
 from bev_fusion.drivable import drivable_grid
 from bev_fusion.ego_motion import EgoMotion
+from bev_fusion.eyesight import Eyesight
+from bev_fusion.odometry_input import OdometryInput
 from bev_fusion.settings import FusionSettings
 from bev_fusion.tracker import LineTracker
+from lanestack_core.health.stamp_order import StampOrder
 from lanestack_core.lanes import LaneSet
 from lanestack_core.odometry import Odometry
-from lanestack_core.odometry_buffer import OdometryBuffer
-from lanestack_core.scene import Scene
+from lanestack_core.odometry_buffer import driven_on
+from lanestack_core.scene import Line, Scene
 
 __all__ = ["FusionSettings", "FusionStage"]
 
 
 class FusionStage:
+    """`blindness` says why the last scene's lines were withheld, and is empty otherwise."""
+
     def __init__(self, settings: FusionSettings) -> None:
+        self.blindness = ""
         self._settings = settings
-        self._odometry = OdometryBuffer(settings.odometry_timeout_s)
-        self._motion: EgoMotion | None = None
-        self._tracker = LineTracker(settings)
+        self._odometry = OdometryInput(settings.odometry_timeout_s)
+        self._stamps = StampOrder()
+        self._start(0)
+        self._lines: tuple[Line, ...] = ()
+        self._stamp_ns = 0
+
+    @property
+    def warnings(self) -> list[str]:
+        """What was lately wrong with the inputs, and has been made up for."""
+        return self._odometry.notices.around(self._stamp_ns)
+
+    def errors(self, odometry_topic: str) -> list[str]:
+        """Why the last scene cannot be driven by."""
+        is_stale = self._motion.state == "stale"
+        return [f"the odometry on {odometry_topic} is stale"] * is_stale + [self.blindness] * bool(self.blindness)
 
     def add_odometry(self, odometry: Odometry) -> None:
         """Samples may come at any rate, ahead of the frames or a little behind them."""
         self._odometry.add(odometry)
 
     def process(self, lanes: LaneSet) -> Scene:
-        """The scene at the frame's stamp. A stamp before the last one starts a new drive."""
-        if self._motion is None or lanes.stamp_ns < self._motion.ego.stamp_ns:
-            self._motion = EgoMotion(self._odometry, self._settings.assumed_speed_mps, lanes.stamp_ns)
-            self._tracker = LineTracker(self._settings)
+        """The scene at the frame's stamp. A late frame changes nothing, and time that goes back starts a new drive."""
+        order = self._stamps.add(lanes.stamp_ns)
+        if order == "late":
+            self._odometry.notices.add("frames come out of order", lanes.stamp_ns)
+            return self._earlier_scene(lanes.stamp_ns)
+        if order == "first":
+            self._start(lanes.stamp_ns)
         step = self._motion.advance(lanes.stamp_ns, self._tracker.road_curvature)
+        lanes, self.blindness = self._eyesight.judge(lanes, 0.0 if self._motion.state == "assumed" else step.forward_m)
         lines = self._tracker.process(lanes, step)
-        return Scene(lanes.stamp_ns, self._motion.ego, self._motion.state, lines, drivable_grid(lines, self._settings))
+        self._lines, self._stamp_ns = () if self.blindness else lines, lanes.stamp_ns
+        return self._scene(self._motion.ego, self._lines)
+
+    def _start(self, stamp_ns: int) -> None:
+        self._motion = EgoMotion(self._odometry, self._settings.assumed_speed_mps, stamp_ns)
+        self._tracker, self._eyesight = LineTracker(self._settings), Eyesight(stamp_ns)
+
+    def _earlier_scene(self, stamp_ns: int) -> Scene:
+        """What is known now, from where the car was then."""
+        ego = driven_on(self._motion.ego, stamp_ns)
+        then_from_now = ego.odom_from_base.inverse() @ self._motion.ego.odom_from_base
+        moved = [then_from_now.apply(np.pad(line.points, ((0, 0), (0, 1))))[:, :2] for line in self._lines]
+        return self._scene(ego, tuple(replace(line, points=at) for line, at in zip(self._lines, moved, strict=True)))
+
+    def _scene(self, ego: Odometry, lines: tuple[Line, ...]) -> Scene:
+        return Scene(ego.stamp_ns, ego, self._motion.state, lines, drivable_grid(lines, self._settings))

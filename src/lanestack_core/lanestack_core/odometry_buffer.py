@@ -7,11 +7,11 @@ from operator import attrgetter
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from lanestack_core.health.stamp_order import MAX_DISORDER_NS
 from lanestack_core.odometry import Odometry
 from lanestack_core.pose import Pose
 
 _CAPACITY = 8192
-_MAX_DISORDER_NS = 500_000_000  # a sample later than this is no straggler: time has gone back
 _MAX_GAP_NS = 1_000_000_000  # between two samples that are interpolated
 _STAMP = attrgetter("stamp_ns")
 
@@ -39,7 +39,7 @@ class OdometryBuffer:
         """A sample that is not finite is dropped, so a run of them reads as odometry that has stopped."""
         if not is_finite(sample):
             return
-        if self._samples and sample.stamp_ns < self._samples[-1].stamp_ns - _MAX_DISORDER_NS:
+        if self._samples and sample.stamp_ns < self._samples[-1].stamp_ns - MAX_DISORDER_NS:
             self._samples.clear()
         self._samples.insert(bisect_left(self._samples, sample.stamp_ns, key=_STAMP), sample)
         del self._samples[:-_CAPACITY]

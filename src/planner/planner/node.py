@@ -15,8 +15,7 @@ from lanestack_core.trajectory import Trajectory
 from lanestack_core.vehicle import Vehicle, load_vehicle
 from planner.markers import trajectory_markers
 from planner.stage import PlannerSettings, PlannerStage
-
-_WATCHDOG_PERIOD_S = 0.1
+from planner.watchdog import Watchdog
 
 
 class Settings(PlannerSettings, NodeSettings):
@@ -28,34 +27,32 @@ class PlannerNode(StackNode[Settings]):
         super().__init__(PLANNER, Settings)
         self._vehicle = load_vehicle(self.settings.vehicle) if self.settings.vehicle else Vehicle()
         self._stage = PlannerStage(self.settings, self._vehicle)
-        self._last_scene_s = time.monotonic() if self.settings.pacing == "live" else None
         self._since_exposure = ExposureLatency(self)
         self.advertise("trajectory", "path", "trajectory_markers")
-        self._topic = self.drive_by("scene", self._on_scene)
-        if self.settings.pacing != "lockstep":  # there, time stands still between frames
-            self.every(_WATCHDOG_PERIOD_S, self._watch)
+        topic = self.drive_by("scene", self._on_scene)
+        self._watchdog = Watchdog(self._stage, self.settings.timeout_s, time.monotonic, topic)
+        if self.settings.pacing == "live":
+            self._watchdog.expect_scenes()
+        self.watch(lambda: self._watchdog.due_s, self._watch)
 
     def figures(self) -> dict[str, float]:
         return super().figures() | self._since_exposure.figures()
 
     def _on_scene(self, message: Message) -> None:
-        self._last_scene_s = time.monotonic()
-        plan = self._stage.process(read_scene(message))
+        plan = self._watchdog.process(read_scene(message))
         self._publish(plan)
         self._since_exposure.add(plan.stamp_ns)
         self.acknowledge(plan.stamp_ns)
-        self.report([f"{plan.status}: {plan.reason}"] if plan.reason else [])
 
     def _watch(self) -> None:
-        if self._last_scene_s and (elapsed_s := time.monotonic() - self._last_scene_s) > self.settings.timeout_s:
-            reason = f"no fresh scene on {self._topic}"
-            self._publish(self._stage.stop(elapsed_s, reason))
-            self.report(errors=[f"stop: {reason}"])
+        if plan := self._watchdog.watch():
+            self._publish(plan)
 
     def _publish(self, plan: Trajectory) -> None:
         self.publish("trajectory", trajectory_fields(plan, self._vehicle.wheelbase_m))
         self.publish_if_watched("path", lambda: path_fields(plan))
         self.publish_if_watched("trajectory_markers", lambda: trajectory_markers(plan, self._vehicle))
+        self.report(*self._watchdog.problems())
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """What all nodes do alike: settings, topics by role, newest-wins input, acknowledgements and diagnostics."""
 
+import math
 import signal
 import sys
 import time
@@ -34,6 +35,7 @@ _QUEUE, _IMAGE_QUEUE, _IMAGE_HISTORY = 100, 30, 3
 _REPORT_PERIOD_S = 1.0
 _POLL_S = 0.1
 _LAST_REPORT_S = 0.3
+_RESTART_SHOWN_S = 10.0
 
 
 class StoppedError(Exception):
@@ -59,6 +61,8 @@ class StackNode(Generic[Settings]):
         self._publishers: dict[str, Any] = {}
         self._newest: tuple[Callback, Message] | None = None
         self._health: tuple[bytes, list[str]] = (DiagnosticStatus.OK, [])
+        self._alarm: tuple[Callable[[], float], Callable[[], None]] = (lambda: math.inf, lambda: None)
+        self._first_report_s = math.inf
         self.advertise("diagnostics", "acknowledgement")
         self.every(_REPORT_PERIOD_S, self.publish_diagnostics)
 
@@ -119,6 +123,14 @@ class StackNode(Generic[Settings]):
         """On the steady clock, which runs on when stamps and simulated time stop."""
         self.ros.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
+    def watch(self, due_s: Callable[[], float], callback: Callable[[], None]) -> None:
+        """Calls back once `time.monotonic` has passed `due_s()`, and all that had come by then has been handled.
+
+        Not in lockstep, where time stands still between messages.
+        """
+        if self.settings.pacing != "lockstep":
+            self._alarm = (due_s, callback)
+
     def acknowledge(self, stamp_ns: int) -> None:
         if self.settings.pacing != "live":
             self.publish("acknowledgement", {"node": self.name, "stamp": time_fields(stamp_ns)})
@@ -139,6 +151,9 @@ class StackNode(Generic[Settings]):
 
     def publish_diagnostics(self) -> None:
         level, problems = self._health
+        self._first_report_s = min(self._first_report_s, time.monotonic())
+        if self.settings.restarted and time.monotonic() - self._first_report_s < _RESTART_SHOWN_S:
+            level, problems = max(level, DiagnosticStatus.WARN), [*problems, self.settings.restarted]
         values = [{"key": key, "value": value} for key, value in {**self.figures(), **self.facts}.items()]
         status = {"level": level, "name": self.name, "message": "\n".join(problems), "values": values}
         now = time_fields(self.ros.get_clock().now().nanoseconds)
@@ -153,13 +168,16 @@ class StackNode(Generic[Settings]):
     def spin_once(self, timeout_s: float = _POLL_S) -> None:
         if self.stopping:
             raise StoppedError
-        self._spinner.spin(min(timeout_s, _POLL_S))
+        (due_s, on_due), now_s = self._alarm, time.monotonic()
+        self._spinner.spin(min(timeout_s, _POLL_S, due_s() - now_s))
         if self._newest:
             (callback, message), self._newest = self._newest, None
             started_s = time.monotonic()
             callback(message)
             self.counts["frames"] += 1
             self.timing.add(time.monotonic() - started_s)
+        if now_s >= due_s():
+            on_due()
 
     def run(self) -> None:
         while True:

@@ -16,6 +16,7 @@ class NodeSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     pacing: Pacing = Field(default="live", description="lockstep or realtime while a file is played, else live")
+    restarted: str = Field(default="", description="Set by what restarts the node: a warning for its first seconds")
 
 
 class FrameReaderSettings(NodeSettings):

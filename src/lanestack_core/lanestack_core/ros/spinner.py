@@ -69,7 +69,7 @@ class Spinner:
         ):
             for entity in entities:
                 add(entity.handle)
-        waiting.wait(max(int(timeout_s * 1e9), 0))
+        waiting.wait(int(max(timeout_s, 0.0) * 1e9))
         return waiting
 
 

@@ -35,6 +35,10 @@ class Course:
         self._yaw = np.unwrap(plan.yaw)
         self._moving = points[np.diff(self._stations, prepend=-math.inf) > _MIN_STEP_M]
 
+    def reframe(self, new_from_old: Pose) -> None:
+        """For when the odometry's frame has moved."""
+        self._plan_from_odom = self._plan_from_odom @ new_from_old.inverse()
+
     def locate(self, odom_from_base: Pose) -> Place:
         car = self._plan_from_odom @ odom_from_base
         if len(self._moving) < 2:

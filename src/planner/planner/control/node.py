@@ -6,9 +6,10 @@ from pydantic import Field
 
 from lanestack_core.command import DriveCommand
 from lanestack_core.graph import FOLLOWER
+from lanestack_core.health.odometry_guard import unreadable_odometry
 from lanestack_core.ros import Message
 from lanestack_core.ros.command import command_fields
-from lanestack_core.ros.geometry import add_static_tf
+from lanestack_core.ros.geometry import add_static_tf, read_time
 from lanestack_core.ros.node import StackNode, run_node
 from lanestack_core.ros.odometry import read_odometry
 from lanestack_core.ros.parameters import NodeSettings
@@ -16,8 +17,6 @@ from lanestack_core.ros.trajectory import read_trajectory
 from lanestack_core.transform_tree import TransformTree
 from lanestack_core.vehicle import Vehicle, load_vehicle
 from planner.control.stage import FollowerSettings, FollowerStage
-
-_WATCHDOG_PERIOD_S = 0.05
 
 
 class Settings(FollowerSettings, NodeSettings):
@@ -29,14 +28,11 @@ class FollowerNode(StackNode[Settings]):
         super().__init__(FOLLOWER, Settings)
         vehicle = load_vehicle(self.settings.vehicle) if self.settings.vehicle else Vehicle()
         self._stage, self._tree = FollowerStage(self.settings, vehicle), TransformTree()
-        self._stamp_ns: int | None = None
-        self._heard_s = time.monotonic()
         self.advertise("command")
         self.subscribe("trajectory", self._on_trajectory, from_anyone=True)
         self.subscribe("tf_static", lambda message: add_static_tf(self._tree, message))
         self._topic = self.drive_by("odometry", self._on_odometry)
-        if self.settings.pacing != "lockstep":  # there, time stands still between samples
-            self.every(_WATCHDOG_PERIOD_S, self._watch)
+        self.watch(lambda: self._stage.due_s, self._watch)
 
     def _on_trajectory(self, message: Message) -> None:
         plan = read_trajectory(message)
@@ -44,20 +40,17 @@ class FollowerNode(StackNode[Settings]):
         self.acknowledge(plan.stamp_ns)
 
     def _on_odometry(self, message: Message) -> None:
-        """A stamp that stands still is no news, and would keep the last trajectory young for ever."""
-        if (odometry := read_odometry(message, self._tree)) and odometry.stamp_ns != self._stamp_ns:
-            self._stamp_ns, self._heard_s = odometry.stamp_ns, time.monotonic()
-            self._publish(self._stage.process(odometry))
+        odometry = read_odometry(message, self._tree) or unreadable_odometry(read_time(message.header.stamp))
+        self._publish(self._stage.process(odometry, None if self.settings.pacing == "lockstep" else time.monotonic()))
 
     def _watch(self) -> None:
-        if (silent_s := time.monotonic() - self._heard_s) > self.settings.odometry_timeout_s:
-            stamp_ns = (self._stamp_ns or 0) + round(silent_s * 1e9)
-            self._publish(self._stage.stop(stamp_ns, f"no fresh odometry on {self._topic}"))
+        if command := self._stage.watch(time.monotonic()):
+            self._publish(command)
 
     def _publish(self, command: DriveCommand) -> None:
         self.publish("command", command_fields(command))
         starting = self.settings.pacing == "lockstep" and not self.counts["frames"]  # no frame has been sent yet
-        self.report(errors=[f"braking: {self._stage.fault}"] if self._stage.fault and not starting else [])
+        self.report(self._stage.warnings, [] if starting else self._stage.errors(self._topic))
 
 
 def main() -> None:

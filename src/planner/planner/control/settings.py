@@ -6,11 +6,16 @@ from pydantic import BaseModel, ConfigDict, Field
 class FollowerSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    timeout_s: float = Field(default=1.0, gt=0, le=5, description="The car brakes once its trajectory is this old")
+    timeout_s: float = Field(
+        default=1.0, gt=0, le=5, description="The car brakes after three periods without a trajectory, or at this age"
+    )
     odometry_timeout_s: float = Field(
-        default=0.3, gt=0, le=5, description="The car brakes once no odometry has come for this long"
+        default=0.3, gt=0, le=5, description="The car brakes after three periods without odometry, or this long"
     )
     braking_mps2: float = Field(default=3.0, ge=0.5, description="Braking without a trajectory, as a positive number")
+    blind_stop_m: float = Field(
+        default=70.0, gt=0, description="It brakes harder where that would take it further along an old trajectory"
+    )
     steering_lag_s: float = Field(default=0.2, gt=0, le=2, description="From a command to the wheels' response")
     pedal_lag_s: float = Field(default=0.25, ge=0, le=2, description="From a command to the change of acceleration")
     understeer_rad_per_mps2: float = Field(
