@@ -74,3 +74,8 @@ def test_params_reach_the_planner(plan, tmp_path):
     (tmp_path / "params.yaml").write_text("planner: {ros__parameters: {cruise_speed_mps: 3.5}}")
     plan("a.xml", "--out", "out", "--params", "params.yaml")
     assert plan.settings[0].cruise_speed_mps == 3.5
+
+
+def test_files_in_several_processes_are_reported_in_their_order(plan):
+    result = plan("one.xml", "two.xml", "three.xml", "--out", "out", "--jobs", "2", "--json", status=2)
+    assert [each["file"] for each in json.loads(result.stdout)["results"]] == ["one.xml", "two.xml", "three.xml"]

@@ -60,7 +60,7 @@ def _departure(scenario: Scenario, states: Sequence[Car]) -> Verdict | None:
     along = np.linspace(0, 4, _RIM_POINTS, endpoint=False)
     rims = np.array([np.interp(along, range(4), body(car).corners(), period=4) for car in states])
     off = ~scenario.roads.cover(rims.ravel()).reshape(rims.shape).all(axis=1)
-    return Verdict("off road", states[off.argmax()].step) if off.any() else None
+    return Verdict("off road", states[int(off.argmax())].step) if off.any() else None
 
 
 def _arrival(scenario: Scenario, states: Sequence[Car]) -> Verdict:
