@@ -26,3 +26,9 @@ def between(low: float, high: float) -> AfterValidator:
 
 def draw(span: Span, rng: np.random.Generator) -> float:
     return float(rng.uniform(*span))
+
+
+def draw_count(span: Span, rng: np.random.Generator) -> int:
+    """A whole number, from either end inclusive. A fixed one takes nothing from the generator."""
+    least, most = map(round, span)
+    return least if least == most else int(rng.integers(least, most + 1))

@@ -88,9 +88,7 @@ def open_episode(settings: EpisodeSettings) -> Iterator[Episode]:
     if scenario.map_file and is_world(Path(scenario.map_file)):
         yield Episode(settings, name, scenario, World(scenario.map_file))
         return
-    seed, look = settings.seed, scenario.look
+    seed = settings.seed
     lanelets = maps.load(Path(scenario.map_file)) if scenario.map_file else maps.generate(scenario.map_spec, seed)
-    if "seed" not in look.model_fields_set:
-        look = look.model_copy(update={"seed": seed})
     with TemporaryDirectory(prefix="lanestack-world-") as folder:
-        yield Episode(settings, name, scenario, build_world(lanelets, folder, look))
+        yield Episode(settings, name, scenario, build_world(lanelets, folder, scenario.look_for(seed)))

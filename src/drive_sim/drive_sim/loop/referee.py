@@ -60,7 +60,7 @@ class Referee:
         self._log.extend((car.speed * (time_s - self._time_s), offset_m, car.acceleration, car.lateral_acceleration))
         self._time_s = time_s
         self._rules.watch(time_s, car, self.station_m + car.vehicle.front_m, lane)
-        within_lane = self._rules.within_lane and lane.turn == "none"  # in a junction, no lane is the car's alone
+        within_lane = self._rules.within_lane and not self._route.is_shared(lane)
         self._collision = find_collision(ego, [*actors, *self._obstacles.around(ego.x, ego.y)], within_lane)
         if self._collision:
             self.ended = "collision"

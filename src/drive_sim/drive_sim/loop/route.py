@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from drive_sim.traffic.roads import joined_lane
 from lanestack_core import polyline
 from lanestack_core.arrays import Array
 from lanestack_core.lane_graph import LaneGraph, Lanelet
@@ -64,10 +65,16 @@ class Route:
         while True:
             beyond_left, beyond_right = map(float, beyond_borders(lanelet, point))
             neighbour = lanelet.left_neighbour if beyond_left > beyond_right else lanelet.right_neighbour
+            if beyond_left > 0 and (main := joined_lane(self._graph, lanelet)):
+                neighbour = main.id
             if max(beyond_left, beyond_right) <= 0 or neighbour is None or neighbour in seen:
                 return lanelet, max(beyond_left, beyond_right, 0.0)
             lanelet = self._graph.lanelet(neighbour)
             seen.add(neighbour)
+
+    def is_shared(self, lanelet: Lanelet) -> bool:
+        """In a junction, or where it runs into another lane, a lane is not the car's alone."""
+        return lanelet.turn != "none" or joined_lane(self._graph, lanelet) is not None
 
     def _lines_of(self, lanelet: Lanelet) -> Array:
         shares = np.linspace(0, 1, max(math.ceil(lanelet.length_m / _STEP_M), 1) + 1)

@@ -11,9 +11,11 @@ from drive_sim.loop.collisions import find_collision
 from drive_sim.loop.motion_sensors import MotionSensors
 from drive_sim.loop.obstacles import obstacles_near
 from drive_sim.loop.referee import Referee, Verdict
+from drive_sim.loop.route import Route
+from drive_sim.loop.start_lane import lanes_to_drive
 from drive_sim.loop.task import set_task
 from drive_sim.loop.true_scene import TruePerception
-from drive_sim.scenarios.scenario import END_M, START_M, Scenario
+from drive_sim.scenarios.scenario import END_M, Scenario
 from drive_sim.traffic import Traffic
 from drive_sim.world import World
 from lanestack_core.command import DriveCommand
@@ -57,10 +59,8 @@ class Simulation:
         if not scenario.map_file and not self.car.on_road:
             raise InputError("start", f"with seed {seed}, offset_m and heading_deg put a wheel off the road")
         if collision := find_collision(self.car.actor, self.traffic.actors, within_lane=True):
-            raise InputError(
-                "traffic.scripted", f"with seed {seed}, a {collision.hit} starts on our car: raise ahead_m"
-            )
-        self._referee = Referee(world, self.route, self.car, START_M, goal_m, time_limit_s)
+            raise InputError("traffic", f"with seed {seed}, a {collision.hit} starts on our car: raise ahead_m")
+        self._referee = Referee(world, self.route, self.car, scenario.start.along_m, goal_m, time_limit_s)
         self._perception = TruePerception(world, self.route)
         self._ticks_a_frame = math.ceil(_LEAST_TICK_RATE_HZ / scenario.cameras.rate_hz)
         self._tick_s = 1 / (scenario.cameras.rate_hz * self._ticks_a_frame)
@@ -98,13 +98,17 @@ class Simulation:
 
     def _place_car(self, vehicle: Vehicle) -> Car:
         start, route, rng = self.scenario.start, self.route, np.random.default_rng([self.seed, 2])
-        middle, heading, curvature = route.course_at(START_M)
+        if start.lane != "any":
+            route = Route(self.world, lanes_to_drive(self.scenario, self.seed, self.world)[0])
+        if route.length_m <= start.along_m + END_M:
+            raise InputError("start.along_m", f"the lane that the car starts in is only {route.length_m:.0f} m long")
+        middle, heading, curvature = route.course_at(start.along_m)
         position = middle + 1j * draw(start.offset_m, rng) * np.exp(1j * heading)
         place = position.real, position.imag, heading + math.radians(draw(start.heading_deg, rng))
-        ahead_m = _FIRST_BENDS_M[route.length_m > START_M + _FIRST_BENDS_M + END_M]
-        bends = np.abs([route.course_at(START_M + each)[2] for each in ahead_m]).clip(1e-6)
+        ahead_m = _FIRST_BENDS_M[route.length_m > start.along_m + _FIRST_BENDS_M + END_M]
+        bends = np.abs([route.course_at(start.along_m + each)[2] for each in ahead_m]).clip(1e-6)
         cornering_mps = math.sqrt((_START_CORNERING_MPS2 / bends + 2 * _START_BRAKING_MPS2 * ahead_m).min())
-        limit_mps = self.world.lanelet(route.ids[route.index_at(START_M)]).speed_limit_mps
+        limit_mps = self.world.lanelet(route.ids[route.index_at(start.along_m)]).speed_limit_mps
         speed_mps = min(draw(start.speed_mps, rng), limit_mps, cornering_mps, vehicle.max_speed_mps)
         dynamics, ground = self.scenario.dynamics, self.world.ground
         return Car(vehicle, dynamics, ground, self.seed, place, speed_mps, curvature, self._sensors.wheel_scale)

@@ -1,11 +1,11 @@
 """What an episode asks of the car: a route, a goal on it, and the time to get there."""
 
-import math
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from drive_sim.loop.route import Route
-from drive_sim.scenarios.scenario import END_M, START_M, Scenario
+from drive_sim.loop.start_lane import lanes_to_drive
+from drive_sim.scenarios.scenario import END_M, Scenario
 from drive_sim.world import World
 from lanestack_core.errors import InputError
 from lanestack_core.vehicle import Vehicle
@@ -24,20 +24,21 @@ class Task(NamedTuple):
 
 
 def set_task(scenario: Scenario, seed: int, vehicle: Vehicle, world: World) -> Task:
-    features = scenario.map.features
-    # A generated map's main road is its longest route, and any shorter one may end in a side road.
-    route = Route(world, world.route(seed, math.inf if features else scenario.route_m))
+    features, from_m = scenario.map.features, scenario.start.along_m
+    route = Route(world, lanes_to_drive(scenario, seed, world)[1])
     legs = [(world.lanelet(id), *span) for id, span in zip(route.ids, pairwise([0, *route.ends_m]), strict=True)]
     junctions = [list(run) for turns, run in groupby(legs, lambda leg: leg[0].turn != "none") if turns]
     listed = junctions[: sum(feature in _JUNCTIONS for feature in features)]
-    goal_m = max([START_M + scenario.goal.distance_m, *(run[-1][2] + _BEYOND_A_JUNCTION_M for run in listed)])
+    goal_m = max([from_m + scenario.goal.distance_m, *(run[-1][2] + _BEYOND_A_JUNCTION_M for run in listed)])
     goal_m = min(goal_m, route.length_m - END_M)
-    if goal_m - START_M < _SHORTEST_DRIVE_M:
-        raise InputError(scenario.map_file, f"its longest route, of {route.length_m:.0f} m, is too short")
+    if goal_m - from_m < _SHORTEST_DRIVE_M:
+        raise InputError(
+            scenario.map_file or "start.along_m", f"its longest route, of {route.length_m:.0f} m, is too short"
+        )
 
     time_s = _TIME_TO_START_S + _TIME_TO_GIVE_WAY_S * sum(run[0][1] < goal_m for run in junctions)
     for lanelet, start_m, end_m in legs:
         mean_mps = min(_SLOWEST_MEAN_MPS, _SLOWEST_SHARE * min(vehicle.max_speed_mps, lanelet.speed_limit_mps))
-        time_s += max(min(end_m, goal_m) - max(start_m, START_M), 0) / mean_mps
+        time_s += max(min(end_m, goal_m) - max(start_m, from_m), 0) / mean_mps
         time_s += lanelet.signal.cycle_s if lanelet.signal and end_m < goal_m else 0
     return Task(route, goal_m, scenario.goal.time_limit_s or time_s)

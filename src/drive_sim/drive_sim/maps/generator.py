@@ -79,6 +79,8 @@ class _MainRoad:
         if feature == "crossing":
             add_crossing(self._network, self._end)
             self._straight(CROSSING_APRON_M)
+        elif feature == "lane_end":
+            self._end = ramps.end_lane(self._end)
         elif feature in ("merge", "fork"):
             start = self._end.pose
             self._end = (ramps.merge if feature == "merge" else ramps.fork)(self._network, self._end)
@@ -94,12 +96,14 @@ class _MainRoad:
         sides = [number for number in ARM_NUMBERS.values() if number != onward]
         if feature == "t_junction" or (feature == "roundabout" and dice.chance(0.3)):
             sides = [dice.choice(sides)]
+        if feature == "t_junction" and self._spec.gives_way is not None and onward != ARM_NUMBERS["straight"]:
+            sides = [4 - onward if self._spec.gives_way else ARM_NUMBERS["straight"]]  # the road that runs through
         start = self._end.pose
         if feature == "roundabout":
             self._end = roundabout(self._network, dice, self._end, sides, onward, self._side_m)
         else:
             control = dice.choice(self._spec.controls)
-            self._end = junction(self._network, dice, self._end, sides, onward, control, self._side_m)
+            self._end = junction(self._network, dice, self._end, sides, onward, control, self._side_m, self._spec)
         self._left_m -= abs(self._end.pose.place - start.place)
 
     def _make_room_to_turn(self, angle: float) -> None:

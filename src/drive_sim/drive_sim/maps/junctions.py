@@ -7,7 +7,7 @@ from drive_sim.maps.arms import Arms, lay_arms
 from drive_sim.maps.connectors import CROSSING_APRON_M, add_crossing, connect, connect_pavements, headings_between
 from drive_sim.maps.network import End, Network
 from drive_sim.maps.right_of_way import set_right_of_way
-from drive_sim.maps.spec import JunctionControl
+from drive_sim.maps.spec import JunctionControl, MapSpec
 from lanestack_core.lane_graph import Turn
 
 _RIGHT, _STRAIGHT, _LEFT = 1, 2, 3  # quarter turns anticlockwise, from the arm that a car comes from
@@ -15,7 +15,14 @@ _TURNS: dict[int, Turn] = {_RIGHT: "right", _STRAIGHT: "straight", _LEFT: "left"
 
 
 def junction(
-    network: Network, dice: Dice, end: End, sides: list[int], onward: int, control: JunctionControl, side_m: float
+    network: Network,
+    dice: Dice,
+    end: End,
+    sides: list[int],
+    onward: int,
+    control: JunctionControl,
+    side_m: float,
+    spec: MapSpec,
 ) -> End:
     """`sides` and `onward` number the arms, as `Arms` does. Returns the far end of the onward one."""
     apron_m = CROSSING_APRON_M if end.section.pavement_m else 0.0
@@ -27,7 +34,7 @@ def junction(
     for number in arms:
         _connect_arm(network, arms, number, {0: onward, onward: 0}.get(number), apron_m)
     connect_pavements(network, list(arms.values()), apron_m)
-    walk_signals = set_right_of_way(network, dice, arms, control, 2 * radius_m)
+    walk_signals = set_right_of_way(network, dice, arms, control, 2 * radius_m, spec)
     if apron_m:
         for number, arm in arms.items():
             signal = walk_signals.get(number)

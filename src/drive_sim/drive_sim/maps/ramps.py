@@ -1,4 +1,6 @@
-"""Slip roads, which join or leave on the right of a straight road."""
+"""Slip roads, which join or leave on the right of a straight road, and lanes that end."""
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -33,6 +35,15 @@ def fork(network: Network, end: End) -> End:
     end, apart = _apart(network, end, -1)
     network.link(outer_lane, taper, alongside, apart)
     return end
+
+
+def end_lane(end: End) -> End:
+    """The road goes on without its right lane, unless that is its last."""
+    section = end.section
+    if section.lanes == 1:
+        return end
+    pose = end.pose.turned(np.pi / 2).ahead(section.lane_width_m / 2).turned(-np.pi / 2)
+    return replace(end, pose=pose, section=replace(section, lanes=section.lanes - 1), arriving=end.arriving[:-1])
 
 
 def _apart(network: Network, end: End, way: int) -> tuple[End, int]:

@@ -49,7 +49,7 @@ def random_section(dice: Dice, spec: MapSpec) -> Section:
     two_way = dice.chance(_TWO_WAY_SHARE[spec.road]) if spec.two_way is None else spec.two_way
     urban = spec.road == "urban"
     divided = two_way and (spec.road == "highway" or dice.chance(0.5 if lanes > 1 else 0.1 * urban))
-    parking_m = dice.maybe(0.5 * urban, 2.4, 2.7)
+    parking_m = dice.maybe(0.5 * urban if spec.parking is None else spec.parking, 2.4, 2.7)
     edge: Marking = "kerb" if urban and not parking_m else "solid"
     centre: Marking = edge
     if two_way:

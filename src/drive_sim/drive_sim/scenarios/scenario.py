@@ -28,6 +28,8 @@ class _Section(BaseModel):
 
 
 class Start(_Section):
+    lane: Literal["any", "leftmost", "rightmost", "ramp"] = Field(default="any", description="The seed picks any")
+    along_m: float = Field(default=START_M, ge=START_M, le=1e4, description="From the beginning of that lane")
     speed_mps: Annotated[Drawn, between(0, 60)] = Field(
         default=(8, 12), description="Lowered to the speed limit, and to what the first bend allows"
     )
@@ -78,16 +80,22 @@ class Scenario(_Section):
         if self.map_file and "map" in self.model_fields_set:
             raise ValueError("give map or map_file, not both")
         if not self.reaches_its_goal:
-            raise ValueError(f"map.length_m must exceed goal.distance_m by {START_M + END_M:g} m, or be left out")
+            spare_m = self.start.along_m + END_M
+            raise ValueError(f"map.length_m must exceed goal.distance_m by {spare_m:g} m, or be left out")
         return self
 
     @property
     def reaches_its_goal(self) -> bool:
-        return self.map_spec.length_m >= START_M + self.goal.distance_m + END_M
+        return self.map_spec.length_m >= self.start.along_m + self.goal.distance_m + END_M
 
     @property
     def route_m(self) -> float:
-        return START_M + self.goal.distance_m + (2 * END_M if self.map_file else _OUT_OF_SIGHT_M)
+        return self.start.along_m + self.goal.distance_m + (2 * END_M if self.map_file else _OUT_OF_SIGHT_M)
+
+    def look_for(self, seed: int) -> Look:
+        """A scenario that parks vehicles or sends walkers has the kerbs to itself, unless it says otherwise."""
+        defaults = {"seed": seed} | ({"parked_share": 0} if self.traffic.parked or self.traffic.walkers else {})
+        return Look.model_validate(defaults | self.look.model_dump(exclude_unset=True))
 
     @property
     def map_spec(self) -> MapSpec:

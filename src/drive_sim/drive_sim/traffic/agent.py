@@ -2,13 +2,14 @@
 
 import cmath
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from drive_sim.actor import Actor, Label
 from drive_sim.traffic.course import Course
 from drive_sim.traffic.driver import Driver
+from drive_sim.traffic.script import Script
 from lanestack_core.arrays import Array
 
 _SIZES_M = {  # the smallest and the largest length, width and height
@@ -17,7 +18,7 @@ _SIZES_M = {  # the smallest and the largest length, width and height
     "bicycle": ((1.6, 0.55, 1.6), (1.9, 0.7, 1.85)),
     "pedestrian": ((0.35, 0.45, 1.2), (0.55, 0.65, 1.95)),
 }
-_AXLES = np.array([-0.3, 0.3])  # as shares of the length, from the middle
+_AXLES = 0.3  # as a share of the length, either way from the middle
 
 
 def random_size(label: Label, rng: np.random.Generator) -> tuple[float, float, float]:
@@ -39,25 +40,13 @@ class Sway:
         done = ((stations - self.start_m) / self.length_m).clip(0, 1)
         return np.asarray(self.offset_m + (self.to_m - self.offset_m) * done**2 * (3 - 2 * done))
 
+    def at_station(self, station_m: float) -> float:
+        done = min(max((station_m - self.start_m) / self.length_m, 0.0), 1.0)
+        return self.offset_m + (self.to_m - self.offset_m) * done**2 * (3 - 2 * done)
+
     @property
     def end_m(self) -> float:
         return self.start_m + self.length_m
-
-
-@dataclass(eq=False)
-class Script:
-    """`changes` are the (time, speed, rate) still to come."""
-
-    speed_mps: float
-    rate_mps2: float = 2.0
-    changes: list[tuple[float, float, float]] = field(default_factory=list)
-    cut_in_at_s: float = math.inf
-    cut_in_side: int = 0
-
-    def acceleration(self, time_s: float, speed: float, period_s: float) -> float:
-        while self.changes and self.changes[0][0] <= time_s:
-            _, self.speed_mps, self.rate_mps2 = self.changes.pop(0)
-        return min(max((self.speed_mps - speed) / period_s, -self.rate_mps2), self.rate_mps2)
 
 
 @dataclass(eq=False)
@@ -66,6 +55,7 @@ class Agent:
 
     `stopping_for` is the lanelet at whose signal it has decided to stop, and `stopped_at` that whose stop sign it has
     obeyed. `claimed_to_m` is the station up to which it holds the right to cross, and `held` says that it is waiting.
+    `facing_red` is for our car alone: the lanelet at whose red light it has to stop, or has failed to.
     """
 
     actor: Actor
@@ -77,6 +67,7 @@ class Agent:
     acceleration: float = 0.0
     stopping_for: int | None = None
     stopped_at: int | None = None
+    facing_red: int | None = None
     claimed_to_m: float = -math.inf
     held: bool = False
     moved_s: float = 0.0
@@ -108,13 +99,15 @@ class Agent:
         """With `dt_s` of 0, this only puts the body on the course."""
         old = self.actor
         speed = max(old.speed + self.acceleration * dt_s, 0.0)
+        if dt_s and not (speed or old.speed or old.acceleration):
+            return
         self.station_m += (old.speed + speed) / 2 * dt_s
         self.course.advance(self.station_m)
-        stations = self.station_m + _AXLES * old.length
-        rear, front = self.course.points(stations, self.sway.at(stations)).tolist()
-        low, high = self.course.heights(stations).tolist()
+        rear_m, front_m = self.station_m - _AXLES * old.length, self.station_m + _AXLES * old.length
+        rear, low = self.course.place(rear_m, self.sway.at_station(rear_m))
+        front, high = self.course.place(front_m, self.sway.at_station(front_m))
         middle, yaw, pitch = (rear + front) / 2, cmath.phase(front - rear), math.atan2(low - high, abs(front - rear))
-        rates = (speed - old.speed, math.remainder(yaw - old.yaw, math.tau))
-        acceleration, yaw_rate = (change / dt_s if dt_s else 0.0 for change in rates)
+        acceleration = (speed - old.speed) / dt_s if dt_s else 0.0
+        yaw_rate = math.remainder(yaw - old.yaw, math.tau) / dt_s if dt_s else 0.0
         place, size = (middle.real, middle.imag, (low + high) / 2, yaw), (old.length, old.width, old.height)
         self.actor = Actor(old.id, old.label, *place, *size, speed, acceleration, yaw_rate, pitch)

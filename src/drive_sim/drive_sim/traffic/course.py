@@ -1,5 +1,6 @@
 """The lanelets that one road user is on and means to take, as one curve."""
 
+from bisect import bisect_right
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from lanestack_core.lane_graph import Lanelet
 
 AHEAD_M = 150.0
 _BEHIND_M = 30.0
-_RUN_OUT_M = 500.0
+RUN_OUT_M = 5000.0
 _BEND_SAMPLES = 3
 
 Choose = Callable[[Lanelet], int]  # one of its successors
@@ -52,6 +53,15 @@ class Course:
         centre, tangents = (np.interp(stations, self._stations, values) for values in (self._points, self._tangents))
         return np.asarray(centre + 1j * offsets * tangents)
 
+    def place(self, station_m: float, offset_m: float) -> tuple[complex, float]:
+        """One of `points` and its height, in a tenth of the time."""
+        stations = self._station_list
+        row = bisect_right(stations, station_m, 1, len(stations) - 1)
+        share = min(max((station_m - stations[row - 1]) / (stations[row] - stations[row - 1]), 0.0), 1.0)
+        (point, tangent, z), (next_point, next_tangent, next_z) = self._rows[row - 1 : row + 1]
+        first, second = point + 1j * offset_m * tangent, next_point + 1j * offset_m * next_tangent
+        return first + share * (second - first), z + share * (next_z - z)
+
     def heights(self, stations: Array) -> Array:
         return np.asarray(np.interp(stations, self._stations, self._heights))
 
@@ -87,7 +97,9 @@ class Course:
         before, after = (rows - _BEND_SAMPLES).clip(0), (rows + _BEND_SAMPLES).clip(max=len(rows) - 1)
         radii = (stations[after] - stations[before]) / (np.abs(np.angle(tangents[after] / tangents[before])) + 1e-6)
 
-        padded, run_out = np.r_[0, rows, rows[-1]], np.r_[-_RUN_OUT_M, 0 * rows, _RUN_OUT_M]
+        padded, run_out = np.r_[0, rows, rows[-1]], np.r_[-RUN_OUT_M, 0 * rows, RUN_OUT_M]
         self._tangents, self._heights = tangents[padded], heights[padded]
         self._limits, self._radii = limits[padded], radii[padded].clip(2)
         self._stations, self._points = stations[padded] + run_out, points[padded] + run_out * self._tangents
+        self._station_list: list[float] = self._stations.tolist()
+        self._rows = list(zip(self._points.tolist(), self._tangents.tolist(), self._heights.tolist(), strict=True))

@@ -19,6 +19,7 @@ _POWER = {"car": 1.0, "truck": 0.6, "bicycle": 0.6, "pedestrian": 1.0}
 class Driver:
     """`margin_s` is the time that it leaves before a rival with priority, and `imposes_mps2` the braking that it
     will force on others in a change of lane. A `courteous` driver lets our car go first while that stands waiting.
+    One that `insists` on its priority does not slow for our car until that is in its path.
     """
 
     top_speed_mps: float
@@ -31,6 +32,7 @@ class Driver:
     margin_s: float
     imposes_mps2: float
     courteous: bool
+    insists: bool = False
 
     @classmethod
     def of(cls, label: Label, pushiness: float, rng: np.random.Generator) -> Driver:
@@ -49,6 +51,7 @@ class Driver:
             margin_s=between(2.5, 0.3),
             imposes_mps2=between(1.0, 3.5),
             courteous=not on_foot and bool(rng.random() > 2 * pushiness),
+            insists=label in ("car", "truck") and pushiness > 0.5,
         )
 
     def freely(self, speed: float, wanted: float) -> float:

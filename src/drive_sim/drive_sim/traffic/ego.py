@@ -13,6 +13,7 @@ from drive_sim.traffic.roads import Roads
 from lanestack_core.lane_graph import Lanelet
 
 _IN_LANE_M = 2.0
+_SIGNAL_MATTERS_M = 60.0
 
 
 class EgoTracker:
@@ -22,13 +23,17 @@ class EgoTracker:
         found = self._find(ego) or (Course(roads, route[0], self._onward, 0), 0.0)
         self.agent = Agent(ego, Driver.of("car", 0.5, np.random.default_rng(0)), *found)
 
-    def update(self, ego: Actor) -> None:
+    def update(self, ego: Actor, time_s: float) -> None:
         agent = self.agent
         agent.actor = ego
         agent.station_m, offset_m, _ = agent.course.locate(agent.position, agent.station_m, 10)
         agent.course.advance(agent.station_m)
         if abs(offset_m) > _IN_LANE_M and (found := self._find(ego)):
             agent.course, agent.station_m = found
+        for leg in agent.course.legs:
+            if leg.lanelet.signal and 0 < leg.end_m - agent.front_m < _SIGNAL_MATTERS_M:
+                agent.facing_red = leg.lanelet.id if leg.lanelet.signal.colour(time_s) == "red" else None
+                break
 
     def _onward(self, lanelet: Lanelet) -> int:
         straight_first = sorted(lanelet.successors, key=lambda id: self._roads.lanelet(id).turn in ("left", "right"))

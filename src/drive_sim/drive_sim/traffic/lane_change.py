@@ -8,7 +8,7 @@ from drive_sim.traffic.lookout import Lookout
 from drive_sim.traffic.roads import Roads
 
 _GAINS_MPS2 = {1: 0.5, -1: -0.05}  # what a move to the left, and one to the right, has to gain
-_SECONDS, _SHORTEST_M = 4.0, 14.0
+SECONDS, _SHORTEST_M = 4.0, 14.0
 _REACH_M = 90.0
 _SETTLING_M = 60.0
 
@@ -62,15 +62,15 @@ def lane_beside(agent: Agent, roads: Roads, side: int) -> tuple[Course, float] |
     return course, course.locate(agent.position, station_m, 10)[0]
 
 
-def change_to(agent: Agent, course: Course, station_m: float) -> None:
+def change_to(agent: Agent, course: Course, station_m: float, seconds: float = SECONDS) -> None:
     offset_m = course.locate(agent.position, station_m, 10)[1]
     # The move begins at the front axle, so that the body does not jump.
-    agent.sway = Sway(offset_m, agent.sway.to_m, station_m + 0.3 * agent.actor.length, _length_m(agent))
+    agent.sway = Sway(offset_m, agent.sway.to_m, station_m + 0.3 * agent.actor.length, _length_m(agent, seconds))
     agent.course, agent.station_m, agent.claimed_to_m = course, station_m, -np.inf
 
 
-def _length_m(agent: Agent) -> float:
-    return max(_SECONDS * agent.actor.speed, _SHORTEST_M)
+def _length_m(agent: Agent, seconds: float = SECONDS) -> float:
+    return max(seconds * agent.actor.speed, _SHORTEST_M)
 
 
 def _clear_of_junctions(agent: Agent, roads: Roads, course: Course, station_m: float) -> bool:

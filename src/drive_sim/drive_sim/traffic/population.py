@@ -1,6 +1,5 @@
 """Where road users come from and go. They exist around our car alone, so their number does not grow with the map."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
@@ -8,15 +7,14 @@ from itertools import count
 import numpy as np
 
 from drive_sim.actor import Actor, Label
-from drive_sim.drawn import draw
-from drive_sim.traffic.agent import Agent, Script, Sway, random_size
-from drive_sim.traffic.course import Choose, Course
+from drive_sim.drawn import Span, draw
+from drive_sim.traffic.agent import Agent, Sway, random_size
+from drive_sim.traffic.course import Course
 from drive_sim.traffic.driver import Driver, braking_to_stop
-from drive_sim.traffic.lane_change import lane_beside, lane_ends
+from drive_sim.traffic.lane_change import lane_ends
 from drive_sim.traffic.lookout import Lookout
 from drive_sim.traffic.roads import WALKWAYS, Roads
-from drive_sim.traffic.settings import Scripted, TrafficSettings
-from lanestack_core.errors import InputError
+from drive_sim.traffic.settings import TrafficSettings
 from lanestack_core.lane_graph import Lanelet
 
 RADIUS_M = 170.0
@@ -30,43 +28,20 @@ _PLACE_M = 5
 
 class Population:
     def __init__(self, roads: Roads, settings: TrafficSettings, rng: np.random.Generator, first_id: int) -> None:
-        self._roads, self._settings, self._rng, self._ids = roads, settings, rng, count(first_id)
+        self._roads, self._settings, self._rng, self.ids = roads, settings, rng, count(first_id)
         densities = settings.vehicles_per_km, settings.cyclists_per_km, settings.pedestrians_per_km
         labels: tuple[Label, ...] = ("car", "bicycle", "pedestrian")
         self._per_m = {label: draw(span, rng) / 1000 for label, span in zip(labels, densities, strict=True)}
+        self.is_renewed = any(self._per_m.values())
 
-    def scripted(self, script: Scripted, ego: Agent) -> Agent | None:
-        """None where the road has no such lane, unless it is to cut in."""
-        leg = ego.course.leg_at(ego.station_m)
-        station_m = ego.station_m - leg.start_m + draw(script.ahead_m, self._rng)
-        agent = self._agent(script.label, leg.lanelet, station_m, ego.course.choose)
-        agent.driver = replace(agent.driver, top_speed_mps=math.inf)
-        if agent.station_m > agent.course.dead_end_m:
-            raise InputError("traffic.scripted", f"ahead_m of {script.ahead_m[1]:g} lies beyond the end of the road")
-        side = script.lane
-        if script.cut_in_at_s and not lane_beside(agent, self._roads, side):
-            side = -side
-        if side:
-            if not (beside := lane_beside(agent, self._roads, side)):
-                if script.cut_in_at_s:
-                    raise InputError("traffic.scripted", "cut_in_at_s needs a second lane: set map.lanes to 2 or more")
-                return None
-            agent.course, agent.station_m = beside
-            agent.move(0)
-        agent.actor = replace(agent.actor, speed=draw(script.speed_mps, self._rng))
-        changes = [
-            (draw(change.at_s, self._rng), draw(change.speed_mps, self._rng), draw(change.rate_mps2, self._rng))
-            for change in script.changes
-        ]
-        agent.script = Script(agent.actor.speed, changes=sorted(changes), cut_in_side=-side)
-        if script.cut_in_at_s:
-            agent.script.cut_in_at_s = draw(script.cut_in_at_s, self._rng)
-        return agent
+    def agent(self, label: Label, course: Course, station_m: float, pushiness: Span | None = None) -> Agent:
+        driver, size, sway = self._character(label, course.legs[0].lanelet, pushiness)
+        return _placed(Agent(Actor(next(self.ids), label, 0, 0, 0, 0, *size), driver, course, station_m, sway))
 
     def renew(self, agents: Sequence[Agent], ego: Agent, obstacles: Sequence[Actor], time_s: float) -> list[Agent]:
         """Those that stay, and as many newcomers as keep the density. At time 0, these may be anywhere."""
         staying = [agent for agent in agents if not self._leaves(agent, ego, time_s)]
-        if not any(self._per_m.values()):
+        if not self.is_renewed:
             return staying
         lanelets = self._roads.graph.lanelets_near(ego.actor.x, ego.actor.y, RADIUS_M)
         for label, per_m in self._per_m.items():
@@ -77,7 +52,7 @@ class Population:
             for index in self._rng.permutation(len(free))[: max(2 * wanted, 0)]:
                 truck = label == "car" and self._rng.random() < self._settings.truck_share
                 lanelet, station_m, _ = free[index]
-                agent = self._agent("truck" if truck else label, lanelet, station_m, self._any_successor)
+                agent = self._newcomer("truck" if truck else label, lanelet, station_m)
                 if wanted > 0 and self._fits(agent, Lookout([ego, *staying], obstacles), staying, ego):
                     agent.moved_s = time_s
                     if lanelet.kind == "crossing":
@@ -102,18 +77,21 @@ class Population:
             places += [(lanelet, station_m, away_m) for station_m, away_m in pairs if away_m < RADIUS_M]
         return places
 
-    def _agent(self, label: Label, lanelet: Lanelet, station_m: float, choose: Choose) -> Agent:
-        driver = Driver.of(label, draw(self._settings.pushiness, self._rng), self._rng)
+    def _newcomer(self, label: Label, lanelet: Lanelet, station_m: float) -> Agent:
+        driver, size, sway = self._character(label, lanelet, None)
+        if lanelet.kind == "crossing":
+            station_m = -float(self._rng.uniform(1.0, 2.0))
+        course = Course(self._roads, lanelet.id, self.any_successor, station_m)
+        return _placed(Agent(Actor(next(self.ids), label, 0, 0, 0, 0, *size), driver, course, station_m, sway))
+
+    def _character(
+        self, label: Label, lanelet: Lanelet, pushiness: Span | None
+    ) -> tuple[Driver, tuple[float, float, float], Sway]:
+        driver = Driver.of(label, draw(pushiness or self._settings.pushiness, self._rng), self._rng)
         size = random_size(label, self._rng)
         room_m = max(float(np.linalg.norm(lanelet.left - lanelet.right, axis=1).min() - size[1]) / 2 - 0.2, 0)
         wander_m = float(self._rng.uniform(-1, 1)) * min(room_m, 0.7 if label == "pedestrian" else 0.15)
-        sway = Sway(to_m=-min(room_m, 0.9) if label == "bicycle" and lanelet.kind == "road" else wander_m)
-        if lanelet.kind == "crossing":
-            station_m = -float(self._rng.uniform(1.0, 2.0))
-        course = Course(self._roads, lanelet.id, choose, station_m)
-        agent = Agent(Actor(next(self._ids), label, 0, 0, 0, 0, *size), driver, course, station_m, sway)
-        agent.move(0)
-        return agent
+        return driver, size, Sway(to_m=-min(room_m, 0.9) if label == "bicycle" and lanelet.kind == "road" else wander_m)
 
     def _fits(self, agent: Agent, lookout: Lookout, others: Sequence[Agent], ego: Agent) -> bool:
         """Gives it a speed from which it can stop for all that is ahead, and says whether others can stop for it."""
@@ -140,9 +118,14 @@ class Population:
                     return False
         return True
 
-    def _any_successor(self, lanelet: Lanelet) -> int:
+    def any_successor(self, lanelet: Lanelet) -> int:
         alike = [id for id in lanelet.successors if _same_users(self._roads.lanelet(id), lanelet)]
         return int(self._rng.choice(alike or lanelet.successors))
+
+
+def _placed(agent: Agent) -> Agent:
+    agent.move(0)
+    return agent
 
 
 def _suits(lanelet: Lanelet, label: Label) -> bool:

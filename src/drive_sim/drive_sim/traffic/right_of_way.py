@@ -14,7 +14,7 @@ from drive_sim.traffic.driver import braking_to_stop
 from drive_sim.traffic.lookout import Sighting
 from drive_sim.traffic.roads import Roads
 
-_RANKS = {"stop": 0, "yield": 2, "none": 4, "signal": 4}
+_RANKS = {"stop": 0, "yield": 2, "none": 4, "signal": 4, "red": -2}
 _ON_FOOT = 9
 _CONTROL_HOLDS_M = 25.0  # beyond its line
 _PATIENCE_S = 10.0
@@ -87,11 +87,13 @@ class RightOfWay:
 
     def _gives_way(self, way: _Passage, rival: _Passage) -> bool:
         agent, other = way.agent, rival.agent
+        if other is self._ego and agent.driver.insists and way.rank > rival.rank:
+            return False
         if rival.end_m <= other.claimed_to_m:
             # Behind one that has joined the lane, it is enough to keep one's distance.
             return not (way.merging and other.rear_m > (rival.start_m + rival.end_m) / 2)
         if other is self._ego and other.held:
-            waiting = rival.line_m - other.front_m < 4
+            waiting = rival.line_m - other.front_m < 4 and rival.rank > _RANKS["red"]
             return waiting and agent.driver.courteous and agent.actor.speed > _WAITING_MPS
         if other.held and self._is_let_in(rival) and other.moved_s < agent.moved_s:
             return not _too_late(agent, way.line_m) or agent.actor.speed < 3
@@ -117,13 +119,13 @@ def _passages(roads: Roads, agent: Agent) -> Iterator[_Passage]:
         for zone in roads.zones(lanelet.id) if leg.end_m > agent.rear_m else ():
             start_m, end_m = leg.start_m + zone.start_m, leg.start_m + zone.end_m
             controlled = start_m - control_m < _CONTROL_HOLDS_M
-            rank = _RANKS[control if controlled else "none"] - (lanelet.turn == "left")
+            rank = _RANKS["yield" if zone.tapering else control if controlled else "none"] - (lanelet.turn == "left")
             if end_m > agent.rear_m:
                 line_m = min(start_m, control_m) if controlled and control_m > agent.front_m else start_m
                 rank = _ON_FOOT if lanelet.kind == "crossing" else rank
                 yield _Passage(agent, (lanelet.id, zone.other), start_m, end_m, line_m, rank, zone.merging)
         if lanelet.control != "none":
-            control, control_m = lanelet.control, leg.end_m
+            control, control_m = "red" if agent.facing_red == lanelet.id else lanelet.control, leg.end_m
 
 
 def _too_late(agent: Agent, line_m: float) -> bool:

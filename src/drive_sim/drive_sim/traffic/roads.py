@@ -29,6 +29,16 @@ class Zone(NamedTuple):
     start_m: float
     end_m: float
     merging: bool
+    tapering: bool = False
+
+
+def joined_lane(graph: LaneGraph, lanelet: Lanelet) -> Lanelet | None:
+    """If this is the taper of a ramp or of a lane that ends, the lane on its left into which it runs."""
+    if lanelet.left_neighbour is not None or lanelet.turn != "none" or lanelet.kind != "road":
+        return None
+    beside = (graph.lanelet(id).left_neighbour for id in lanelet.predecessors)
+    onward = (graph.lanelet(id) for each in beside if each is not None for id in graph.lanelet(each).successors)
+    return next((each for each in onward if each.id != lanelet.id and {*each.successors} & {*lanelet.successors}), None)
 
 
 class Roads:
@@ -59,7 +69,8 @@ class Roads:
             merging = not set(lanelet.successors).isdisjoint(other.successors)
             if merging or (distances.min() < 1 and not self._flow_together(lanelet, other)):
                 near = own.stations[distances.min(axis=1) < _CLASH_M]
-                zones += [Zone(other.id, float(near[0]), float(near[-1]), merging)] if len(near) else []
+                tapering = merging and joined_lane(self.graph, lanelet) is not None
+                zones += [Zone(other.id, float(near[0]), float(near[-1]), merging, tapering)] if len(near) else []
         return zones
 
     def _flow_together(self, one: Lanelet, other: Lanelet) -> bool:

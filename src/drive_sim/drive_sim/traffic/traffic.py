@@ -7,14 +7,19 @@ import numpy as np
 
 from drive_sim.actor import Actor
 from drive_sim.traffic.agent import Agent
+from drive_sim.traffic.cut_in import consider_cut_in
 from drive_sim.traffic.ego import EgoTracker
-from drive_sim.traffic.lane_change import change_to, consider_change, lane_beside, lane_ends
+from drive_sim.traffic.lane_change import consider_change, lane_ends
 from drive_sim.traffic.lookout import NOBODY, Lookout
+from drive_sim.traffic.parked import park_row
+from drive_sim.traffic.places import Places
 from drive_sim.traffic.population import RADIUS_M, Population
 from drive_sim.traffic.right_of_way import RightOfWay
 from drive_sim.traffic.roads import Roads
+from drive_sim.traffic.scripted import Casting
 from drive_sim.traffic.settings import TrafficSettings
 from drive_sim.traffic.signs import stop_line_m
+from drive_sim.traffic.walker import Crosser
 from lanestack_core.lane_graph import LaneGraph
 
 Obstacles = Callable[[float, float, float], Sequence[Actor]]  # what stands in lanes within a radius of (x, y)
@@ -36,41 +41,52 @@ class Traffic:
     ) -> None:
         self._roads, self._find_obstacles = Roads(graph), obstacles
         self._ego = EgoTracker(self._roads, ego, route)
-        self._population = Population(self._roads, settings, np.random.default_rng(seed), ego.id + 1)
-        self._agents = [
-            agent for script in settings.scripted if (agent := self._population.scripted(script, self._ego.agent))
-        ]
+        rng = np.random.default_rng(seed)
+        self._population = population = Population(self._roads, settings, rng, ego.id + 1)
+        places = Places(self._roads, self._ego.agent)
+        casting = Casting(self._roads, places, population, rng)
+        self._agents = [agent for scripted in settings.scripted for agent in casting.agents(scripted)]
+        self._walkers = [Crosser(walker, places, population.ids, rng) for walker in settings.walkers]
+        self._parked = [actor for parked in settings.parked for actor in park_row(parked, places, population.ids, rng)]
+        self._parked += [walker.cover for walker in self._walkers if walker.cover]
         self._decisions = 0
         self._renew(0.0)
 
     @property
     def actors(self) -> list[Actor]:
-        """Without our car."""
-        return [agent.actor for agent in self._agents]
+        """Without our car, and without scripted ones that have yet to reach the map."""
+        present = [agent.actor for agent in self._agents if not agent.script or agent.front_m > 0]
+        return [*present, *self._parked, *(walker.actor for walker in self._walkers)]
 
     def step(self, time_s: float, dt_s: float, ego: Actor) -> None:
         """From `time_s`, at which our car is as given, to `dt_s` later."""
         if time_s >= self._decisions * _DECISION_S:
             self._decisions += 1
-            self._ego.update(ego)
+            self._ego.update(ego, time_s)
             if self._decisions % _SLOW_DECISIONS == 0:
                 self._renew(time_s)
+            for walker in self._walkers:
+                walker.watch(ego)
             if self._agents:
                 self._decide(time_s, max(dt_s, _DECISION_S))
+        for walker in self._walkers:
+            walker.move(dt_s, ego, [agent.actor for agent in self._agents if agent.actor.label != "pedestrian"])
         for agent in self._agents:
             agent.move(dt_s)
 
     def _renew(self, time_s: float) -> None:
         ego = self._ego.agent
-        self._obstacles = self._find_obstacles(ego.actor.x, ego.actor.y, RADIUS_M)
-        self._agents = self._population.renew(self._agents, ego, self._obstacles, time_s)
+        if self._agents or self._population.is_renewed:
+            self._obstacles = [*self._find_obstacles(ego.actor.x, ego.actor.y, RADIUS_M), *self._parked]
+            self._agents = self._population.renew(self._agents, ego, self._obstacles, time_s)
 
     def _decide(self, time_s: float, period_s: float) -> None:
         everyone = [self._ego.agent, *self._agents]
-        lookout = Lookout(everyone, self._obstacles)
+        obstacles = [*self._obstacles, *(walker.actor for walker in self._walkers)]
+        lookout = Lookout(everyone, obstacles)
         for agent in self._agents:
             if self._changes_lane(agent, lookout, time_s):
-                lookout = Lookout(everyone, self._obstacles)
+                lookout = Lookout(everyone, obstacles)
         on_wheels = Lookout([agent for agent in everyone if agent.actor.label != "pedestrian"])
         right_of_way = RightOfWay(self._roads, everyone, self._ego.agent, time_s)
         for agent in self._agents:
@@ -92,11 +108,9 @@ class Traffic:
                 agent.moved_s = time_s
 
     def _changes_lane(self, agent: Agent, lookout: Lookout, time_s: float) -> bool:
-        course, script = agent.course, agent.script
-        if script:
-            if time_s >= script.cut_in_at_s and (beside := lane_beside(agent, self._roads, script.cut_in_side)):
-                change_to(agent, *beside)
-                script.cut_in_at_s = math.inf
+        course = agent.course
+        if agent.script:
+            consider_cut_in(agent, self._ego.agent.actor, self._roads, time_s)
         elif agent.actor.label in ("car", "truck") and (self._decisions + agent.actor.id) % _SLOW_DECISIONS == 0:
             consider_change(agent, self._roads, lookout)
         return agent.course is not course

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from drive_sim.world.controls import add_controls
+from drive_sim.world.corners import build_on_corner
 from drive_sim.world.cover import Cover
 from drive_sim.world.edges import edges
 from drive_sim.world.grid import keys_round
@@ -78,6 +79,8 @@ class _Builder:
         for lanelet in self._graph.lanelets():
             self._pave(lanelet)
         site = Site(self._tiles, self._cover)
+        for lanelet in self._graph.lanelets() if self._style.look.blind_corners else ():
+            build_on_corner(lanelet, site, self._style)
         for lanelet in self._graph.lanelets():
             self._dress(lanelet, site)
 

@@ -27,6 +27,8 @@ class Look(BaseModel):
     setting: Setting | None = Field(default=None, description="By default, urban if the map has kerbs")
     paint_wear: float | None = Field(default=None, ge=0, le=1, description="0 is new, and 1 is gone")
     clutter: float = Field(default=1, ge=0, le=3, description="Scales the number of buildings, trees and parked cars")
+    parked_share: float | None = Field(default=None, ge=0, le=1, description="Of the places at the kerb that are taken")
+    blind_corners: bool = Field(default=False, description="A building stands right at each corner of a junction")
     obstacles_in_lanes_per_km: float = Field(default=0, ge=0, le=100, description="Odd things, on each km of lane")
 
 
@@ -73,7 +75,8 @@ class Style:
 
         self.trees_per_hectare = look.clutter * (dice.uniform(2, 10) if self.urban else dice.log_uniform(3, 35))
         self.built_share = look.clutter * (dice.uniform(0.6, 0.95) if self.urban else dice.uniform(0, 0.08))
-        self.parked_share = look.clutter * dice.uniform(0.2, 0.8)
+        parked_share = look.clutter * dice.uniform(0.2, 0.8)
+        self.parked_share = parked_share if look.parked_share is None else look.parked_share
         self.storeys = dice.uniform(2, 6) if self.urban else 1.3
         self.pole_spacing_m = dice.uniform(25, 45) if self.urban or dice.chance(0.4) else 0.0
         self.street_lamps = self.urban or dice.chance(0.5)
