@@ -22,6 +22,35 @@ def test_a_folder_is_read_in_natural_order_at_a_rate_that_is_said(tmp_path):
     assert "assumed 20 images a second" in source.warnings[0]
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["shot.png", "shot (2).png", "shot (10).jpg"],
+        ["1700000000.05.png", "1700000000.1.png", "1700000000.15.png", "1700000001.0.png"],
+        ["take1.9.png", "Take1.10.png", "take2.1.png"],
+    ],
+)
+def test_names_sort_as_people_mean_them(tmp_path, names):
+    for number, name in enumerate(names):
+        write(tmp_path / name, number)
+    assert [each.frame.pixels[0, 0, 0] for each in open_source(str(tmp_path)).captures()] == list(range(len(names)))
+
+
+def test_grey_files_of_twelve_bits_keep_one_scale(tmp_path):
+    for name, value in (("a", 4000), ("b", 800)):
+        cv2.imwrite(str(tmp_path / f"{name}.png"), np.full((48, 64), value, np.uint16))
+    (tmp_path / "rig.yaml").write_text("cameras: [{raw: {mono: true}}]")
+    captures = open_source(str(tmp_path), str(tmp_path / "rig.yaml")).captures()
+    assert [capture.frame.pixels[0, 0, 0] for capture in captures] == [250, 50]
+
+
+def test_the_folder_above_the_images_points_to_them(tmp_path):
+    (tmp_path / "data").mkdir()
+    write(tmp_path / "data/0.png", 0)
+    with pytest.raises(InputError, match=r"neither images nor a bag, but .*/data does"):
+        open_source(str(tmp_path))
+
+
 @pytest.mark.parametrize("shape", [(48, 64), (48, 64, 4)])
 def test_grey_and_transparent_pictures_become_bgr(tmp_path, shape):
     write(tmp_path / "one.png", 200, shape)

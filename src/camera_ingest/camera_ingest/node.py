@@ -17,6 +17,7 @@ class Settings(NodeSettings):
     source: str = Field(default="", description="A file, a folder, a device or a pipeline; empty for the rig's sources")
     rig: str = Field(default="", description="Rig file")
     bag_topic: str = Field(default="", description="The image topic, in a bag with several")
+    odometry_topic: str = Field(default="", description="The odometry topic, in a bag with several")
     frames: int = Field(default=0, ge=0, description="Stop after this many frames of a file; 0 plays all")
     loop: bool = Field(default=False, description="Play a file over and over")
     skip: int = Field(default=0, ge=0, description="Leave out this many frames at the start of a file")
@@ -28,7 +29,9 @@ class CameraNode(StackNode[Settings]):
     def __init__(self) -> None:
         super().__init__(CAMERA, Settings)
         given = self.settings
-        graph = Graph(given.source, given.rig, bag_topic=given.bag_topic, frames=given.frames)
+        graph = Graph(
+            given.source, given.rig, bag_topic=given.bag_topic, frames=given.frames, odometry_topic=given.odometry_topic
+        )
         self._cameras = (
             Relay(self, graph, given.ring_slots)
             if is_live(given.source)

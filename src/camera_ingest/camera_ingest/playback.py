@@ -18,7 +18,7 @@ from lanestack_core.ros.odometry import odometry_fields
 class Playback:
     def __init__(self, node: StackNode[Any], graph: Graph, ring_slots: int, with_recorder: bool) -> None:
         self._node, self._limit = node, graph.frames
-        self._source = open_source(graph.source, graph.rig, graph.bag_topic)
+        self._source = open_source(graph.source, graph.rig, graph.bag_topic, graph.odometry_topic)
         self._outputs = CameraOutputs(node, graph.feeds()[0], ring_slots)
         self._pace = Pace(self._spin_until)
         self._last_node = RECORDER if with_recorder else PLANNER

@@ -43,7 +43,7 @@ class FileBatches:
 
     def __init__(self, graph: Graph, interrupted: Event, warn: Warn) -> None:
         self.timing = Timing()
-        self._source = open_source(graph.source, graph.rig, graph.bag_topic)
+        self._source = open_source(graph.source, graph.rig, graph.bag_topic, graph.odometry_topic)
         self._captures = replay(self._source, graph.frames, graph.loops)
         self._calibration = Calibration(graph.source, graph.rig)
         self._pace = Pace(lambda due_s: interrupted.wait(due_s - time.monotonic()))

@@ -43,8 +43,8 @@ class Job:
             raise InputError(
                 drivers[0], "no such file or folder, and a topic goes with neither --in-process nor --topic"
             )
-        if live and self.graph.bag_topic:
-            raise InputError(self.title, f"is not a bag, so it has no topic {self.graph.bag_topic}")
+        if live and (topic := self.graph.bag_topic or self.graph.odometry_topic):
+            raise InputError(self.title, f"is not a bag, so it has no topic {topic}")
         if self.attach and self.in_process:
             raise InputError("--attach", "records running nodes, so it does not go with --in-process")
         if not self.in_process and not all(map(find_spec, ("rclpy", "lanestack_msgs"))):
@@ -68,7 +68,7 @@ class Job:
 
 @dataclass
 class Outcome:
-    """`dropped` frames came faster than they were processed. `failure` says which node died, and why.
+    """`dropped` frames came faster than they were processed. `failure` says what ended the run or its recording.
 
     `figures` are each node's counts, rate and latencies, and `episode` is how a simulated drive went.
     """
@@ -80,3 +80,4 @@ class Outcome:
     failure: str = ""
     figures: dict[str, dict[str, float]] = field(default_factory=dict)
     episode: dict[str, Any] | None = None
+    restarts: dict[str, int] = field(default_factory=dict)

@@ -3,7 +3,7 @@
 import json
 import signal
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from threading import Event
 from typing import Any
 
@@ -14,22 +14,19 @@ from lanestack_cli.in_process import run_in_process
 from lanestack_cli.interruption import interruption
 from lanestack_cli.job import RESULTS, SUMMARY, Job, Outcome
 from lanestack_cli.recording import Recording
+from lanestack_cli.recording.folder import results_in_place
+from lanestack_core.errors import InputError
 from lanestack_core.graph import CAMERA, Graph
-from lanestack_core.output_folder import staged_output
 
 Run = Callable[[Job, Recording, Event], Outcome]
 
 _INTERRUPTED = 130
 
 
-class _NoFramesError(Exception):
-    """The run ended before its first frame, so earlier results stay and none are written."""
-
-
 def run_job(job: Job, as_json: bool, in_process: Run = run_in_process) -> int:
     """Returns the exit status."""
-    total = _count_frames(job.graph)
     job.check()
+    total = _count_frames(job.graph)
     if job.in_process:
         run = in_process
     else:
@@ -51,22 +48,37 @@ def record(
     job: Job, run: Run, interrupted: Event, on_frame: Callable[[], None]
 ) -> tuple[dict[str, Any] | None, Outcome]:
     """Writes the run's results, and gives their summary. Without a frame, there is neither."""
-    with suppress(_NoFramesError), staged_output(job.out, RESULTS, job.overwrite) as folder:
-        with closing(Recording(folder, job, on_frame)) as recording:
-            outcome = run(job, recording, interrupted)
+    recording, refused = None, False
+
+    def worth_keeping() -> bool:
+        return bool(recording and recording.frames and not refused)
+
+    with results_in_place(job.out, job.overwrite, worth_keeping):
+        with closing(Recording(job.out, job, on_frame)) as recording:
+            try:
+                outcome = run(job, recording, interrupted)
+            except InputError as error:
+                if refused := job.graph.pacing != "live" or not recording.frames:
+                    raise
+                outcome = Outcome("failed", failure=str(error))  # a live drive cannot be had again
+        if recording.failure and not outcome.failure:
+            outcome.ended, outcome.failure = "failed", recording.failure
         if not recording.frames:
-            raise _NoFramesError
+            return None, outcome
         summary = recording.summary(outcome)
-        (folder / SUMMARY).write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
+        try:
+            (job.out / SUMMARY).write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
+        except OSError as error:
+            (job.out / SUMMARY).unlink(missing_ok=True)
+            outcome.ended, outcome.failure = "failed", outcome.failure or f"{job.out / SUMMARY}: {error.strerror}"
         return summary, outcome
-    return None, outcome
 
 
 def _count_frames(graph: Graph) -> int | None:
     """Reads the frames that could be refused, so that a bad source is refused before anything starts."""
     if graph.pacing == "live" or graph.first_node != CAMERA:
         return graph.frames or None
-    source = open_source(graph.source, graph.rig, graph.bag_topic)
+    source = open_source(graph.source, graph.rig, graph.bag_topic, graph.odometry_topic)
     with quiet_decoders():
         for _ in source.captures(graph.frames if source.refuses_any_frame else 1):
             pass

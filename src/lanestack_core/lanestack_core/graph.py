@@ -162,6 +162,7 @@ class Graph:
     frames: int = 0
     realtime: bool = False
     stage_settings: dict[str, Parameters] = field(default_factory=dict)
+    odometry_topic: str = ""
 
     @property
     def pacing(self) -> Pacing:
@@ -200,6 +201,7 @@ class Graph:
                 "source": self.source,
                 "rig": self.rig,
                 "bag_topic": self.bag_topic,
+                "odometry_topic": self.odometry_topic,
                 "frames": self.frames,
                 "with_recorder": with_recorder,
             },

@@ -11,7 +11,10 @@ from lanestack_core.calibration import Calibration
 from lanestack_core.camera import Camera
 from lanestack_core.errors import InputError
 from lanestack_core.frame import Frame
+from lanestack_core.limits import MAX_STAMP_NS
 from lanestack_core.odometry import Odometry
+from lanestack_core.ros.images import UnreadableImageError
+from lanestack_core.sample_depth import SampleDepth
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +35,12 @@ class Source(ABC):
         self.path = path
         self.count: int | None = None
         self.unreadable = 0
+        self.odometry_topic = ""
         self._calibration = calibration
+        self._depth = SampleDepth(calibration.rig.raw)
         self._topic = topic
         self._warnings: list[str] = []
+        self._told_of_loss = False
 
     @staticmethod
     @abstractmethod
@@ -58,7 +64,16 @@ class Source(ABC):
         if empty:
             raise InputError(self.path, "; ".join(["has no readable frame", *self._warnings]))
 
+    def _warn(self, *warnings: str) -> None:
+        self._warnings += [warning for warning in warnings if warning not in self._warnings]
+
     def _leave_out(self, cause: str) -> None:
-        if not self.unreadable:
-            self._warnings.append(f"frames are left out where {cause}")
-        self.unreadable += 1
+        """Only the first cause is told."""
+        if not self._told_of_loss:
+            self._warn(f"frames are left out where {cause}")
+        self.unreadable, self._told_of_loss = self.unreadable + 1, True
+
+    @staticmethod
+    def _check_stamp(stamp_ns: int) -> None:
+        if not 0 <= stamp_ns < MAX_STAMP_NS:
+            raise UnreadableImageError("the stamp is negative, or beyond what a ROS message holds")

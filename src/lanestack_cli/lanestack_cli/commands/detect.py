@@ -24,21 +24,26 @@ def detect(
     device: DeviceOption = Device.AUTO,
     as_json: JsonOption = False,
     engine: EngineOption = Engine.AUTO,
+    rig: Annotated[
+        str, typer.Option(metavar="FILE", help="Rig file with the format of raw frames.", show_default=False)
+    ] = "",
 ) -> None:
     """Find the lanes in pictures, left to right, in each picture's own pixels."""
     from lane_perception.stage import LaneSettings, LaneStage
     from lanestack_core.picture_file import read_picture
+    from lanestack_core.rig import load_rig
 
+    raw = load_rig(rig).front.raw
     with quiet_decoders():
         for image in images:  # a bad one is refused before anything is printed
-            read_picture(Path(image))
+            read_picture(Path(image), raw)
     settings = LaneSettings(model=model, device=device.value, engine=engine.value)
     with closing(LaneStage(settings)) as stage:
         say("\n".join([f"Lanes on {stage.backend}", *stage.warnings]))
         found = []
         with progress_bar("Detecting", len(images)) as advance:
             for image in images:
-                found.append(stage.detect_still(read_picture(Path(image))))
+                found.append(stage.detect_still(read_picture(Path(image), raw)))
                 advance()
     for image, lanes in zip(images, found, strict=True):
         if as_json:

@@ -48,6 +48,9 @@ def run(
         bool, typer.Option("--attach", help="Record nodes that a launch file runs, and start none.")
     ] = False,
     engine: EngineOption = Engine.AUTO,
+    odom_topic: Annotated[
+        str, typer.Option(help="The odometry topic, in a bag with several.", show_default=False)
+    ] = "",
     loop: Annotated[bool, typer.Option("--loop", help="Play a file over and over, until --frames or Ctrl-C.")] = False,
 ) -> None:
     """Find lanes, fuse them and plan, on a recorded drive or a live camera."""
@@ -61,6 +64,7 @@ def run(
         rig=rig,
         vehicle=vehicle,
         bag_topic=topic,
+        odometry_topic=odom_topic,
         frames=frames or 0,
         realtime=realtime,
         stage_settings={

@@ -6,6 +6,7 @@ from lanestack_core.ros import Message
 from lanestack_core.ros.frame_refs import Announcement
 from lanestack_core.ros.geometry import read_frame_id, read_time
 from lanestack_core.ros.images import read_image
+from lanestack_core.sample_depth import SampleDepth
 
 
 class FrameReader:
@@ -14,11 +15,12 @@ class FrameReader:
     def __init__(self, calibration: Calibration) -> None:
         self._calibration = calibration
         self._ring = RingReader()
+        self._depth = SampleDepth(calibration.rig.raw)
 
     def read(self, message: Announcement | Message) -> SharedFrame:
         """Also from an Image or a CompressedImage. Raises RingError or UnreadableImageError."""
         if not isinstance(message, Announcement):
-            return SharedFrame(self._calibration.restore(read_image(message)))
+            return SharedFrame(self._calibration.restore(read_image(message, self._depth)))
         shared = self._ring.read(message.ref)
         if shared.frame.bayer_pattern:
             if not 8 <= message.raw_bits <= 16:

@@ -24,6 +24,22 @@ def typestore() -> Typestore:
     return store
 
 
+@cache
+def _ros1_typestore() -> Typestore:
+    store = get_typestore(Stores.ROS1_NOETIC)
+    store.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", "tf2_msgs/msg/TFMessage"))
+    return store
+
+
+def deserialise(type_name: str, data: bytes, encoding: str = "cdr") -> Message | None:
+    """None if the bytes, in `cdr` or `ros1`, are no such message."""
+    decode = _ros1_typestore().deserialize_ros1 if encoding == "ros1" else typestore().deserialize_cdr
+    try:
+        return decode(data, type_name)
+    except Exception:  # rosbags' generated code fails with assertions, and the errors of struct, NumPy and Unicode
+        return None
+
+
 def serialise(type_name: str, fields: Fields) -> bytes:
     """CDR bytes."""
     return bytes(typestore().serialize_cdr(bag_message(type_name, fields), type_name))
