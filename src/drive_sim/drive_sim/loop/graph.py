@@ -24,9 +24,8 @@ class SimGraph(Graph):
         realtime: bool = False,
     ) -> "SimGraph":
         """With `realtime`, the drive is still in lockstep, but no faster than the clock."""
-        return cls(
-            episode.suite, episode.rig, episode.vehicle, "", frames, realtime, stage_settings, episode, perception
-        )
+        files = episode.suite, episode.rig, episode.vehicle
+        return cls(*files, "", frames, realtime, stage_settings, episode=episode, perception=perception)
 
     @property
     def pacing(self) -> Pacing:
