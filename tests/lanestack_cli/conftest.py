@@ -33,7 +33,7 @@ class Run:
 
     def wait_for_frames(self, count):
         deadline_s = time.monotonic() + PATIENCE_S
-        while sum(file.read_text().count("\n") for file in self.out.glob(".incomplete-*/frames.jsonl")) < count:
+        while sum(file.read_text().count("\n") for file in self.out.glob("frames.jsonl")) < count:
             assert self.process.poll() is None, self.process.communicate()[1]
             assert time.monotonic() < deadline_s
             time.sleep(0.05)

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from lanestack_core.health.heartbeat import SHORTEST_PATIENCE_S
 from lanestack_core.health.picture_check import FROZEN
 from lanestack_core.lanes import LaneSet
@@ -28,7 +26,7 @@ class Eyesight:
         if self._frozen_m > _FROZEN_OVER_M:
             return lanes, FROZEN
         fault = "" if lanes.fault == FROZEN else lanes.fault
-        if not all(np.isfinite(lane.points.sum() + lane.score) for lane in lanes.lanes):
+        if not lanes.is_finite:
             fault = fault or _NOT_FINITE
         if not fault:
             self._sound_ns = lanes.stamp_ns

@@ -23,7 +23,7 @@ def run_in_process(job: Job, recording: Recording, interrupted: Event) -> Outcom
         outcome, chain = Outcome(backend=detector.backend), Chain(job, detector, recording)
         recording.tell(f"lanes run on {detector.backend}")
         for batch in batches:
-            if interrupted.is_set():
+            if interrupted.is_set() or recording.ends_the_run:
                 break
             chain.process(batch)
             if recording.frames == job.graph.frames > 0:

@@ -1,5 +1,6 @@
 """Lane boundaries as one camera saw them."""
 
+import math
 from dataclasses import dataclass
 
 from lanestack_core.arrays import Array
@@ -26,3 +27,7 @@ class LaneSet:
     camera: Camera
     lanes: tuple[Lane, ...]
     fault: str = ""
+
+    @property
+    def is_finite(self) -> bool:
+        return math.isfinite(sum(lane.points.sum() + lane.score for lane in self.lanes))

@@ -10,7 +10,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lanestack_core.errors import InputError
-from lanestack_core.graph import NodeSpec
+from lanestack_core.graph import NodeSpec, Parameters
+from lanestack_core.health.restarts import Restarts, how_it_ended, restart_notice
+from lanestack_core.ros.transport import segment_sweeper
 
 _PR_SET_PDEATHSIG = 1
 _GRACE_S = 10.0
@@ -34,15 +36,25 @@ class NodeProcess:
 
     def __init__(self, node: NodeSpec, folder: Path, module: str = "") -> None:
         """It runs the `main` of `module`, by default the node's own."""
-        self.name = node.name
+        self.name, self.restarts, self._sweep = node.name, Restarts(), segment_sweeper()
         self._log = folder / f"{node.name}.log"
-        prctl = ctypes.CDLL(None).prctl
         module = module or node.module
         # As `python -m`, but without the working folder on the path, where a user's planner.py would hide ours.
         start = f"import sys; sys.path[:] = filter(None, sys.path); from {module} import main; main()"
+        self._command = [sys.executable, "-c", start, *ros_arguments(node, folder)]
+        self.process = self._start([])
+
+    def restart(self, parameters: Parameters) -> None:
+        """Once it has ended. `parameters` are added on the command line, since the disk may be full by now."""
+        self._sweep()
+        given = {**parameters, "restarted": restart_notice(self.name, self.process.returncode)}
+        self.process = self._start([word for key in given for word in ("-p", f"{key}:={json.dumps(given[key])}")])
+
+    def _start(self, arguments: list[str]) -> "subprocess.Popen[bytes]":
+        prctl = ctypes.CDLL(None).prctl
         with self._log.open("wb") as log:
-            self.process = subprocess.Popen(
-                [sys.executable, "-c", start, *ros_arguments(node, folder)],
+            return subprocess.Popen(
+                [*self._command, *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,  # camera plugins chatter there, and it is flushed after the last words
                 stderr=log,
@@ -58,11 +70,7 @@ class NodeProcess:
 
     def cause_of_death(self) -> str:
         status = self.process.returncode
-        if status < 0:
-            return f"the {self.name} node was killed by {signal.Signals(-status).name}"
-        if status == 0:
-            return f"the {self.name} node was told to stop by another process"
-        return f"the {self.name} node died with status {status}: {self.last_words()}"
+        return f"the {self.name} node {how_it_ended(status)}" + (f": {self.last_words()}" if status > 0 else "")
 
 
 def stop_all(nodes: Sequence[NodeProcess]) -> None:

@@ -1,5 +1,7 @@
 """The supervisor's own node: joins each frame's messages by stamp, and hears the others' diagnostics."""
 
+import math
+import time
 from collections import defaultdict, deque
 from contextlib import suppress
 from functools import partial
@@ -13,6 +15,8 @@ from lanestack_core.calibration import Calibration
 from lanestack_core.frame import Frame
 from lanestack_core.frame_ring import RingError
 from lanestack_core.graph import FUSION, LANES, PLANNER, RECORDER, SIMULATOR
+from lanestack_core.health.notices import Notices
+from lanestack_core.health.restarts import restart_notice
 from lanestack_core.ros import Message
 from lanestack_core.ros.command import read_command
 from lanestack_core.ros.frame_reader import FrameReader, stamp_of
@@ -21,7 +25,7 @@ from lanestack_core.ros.images import UnreadableImageError
 from lanestack_core.ros.imu import read_imu
 from lanestack_core.ros.lanes import read_lanes
 from lanestack_core.ros.node import StackNode
-from lanestack_core.ros.odometry import read_odometry
+from lanestack_core.ros.odometry import OdometryReader
 from lanestack_core.ros.parameters import FrameReaderSettings
 from lanestack_core.ros.scene import read_scene
 from lanestack_core.ros.trajectory import read_trajectory
@@ -36,21 +40,27 @@ class Settings(FrameReaderSettings):
 
 
 class Recorder(StackNode[Settings]):
-    """`reports` holds the latest diagnostic values of each node. Once `ending` is set, warnings are let pass."""
+    """`reports` holds the latest diagnostic values of each node. Once `ending` is set, warnings are let pass.
+
+    `skipped` is how many of a file's frames had been played when the camera node last ended.
+    """
 
     def __init__(self, job: Job, recording: Recording) -> None:
         super().__init__(RECORDER, Settings)
         self.reports: dict[str, dict[str, str]] = defaultdict(dict)
         self.ending = False
+        self.skipped = self._announced = 0
+        self._restarts = Notices()
         self.first_node = job.graph.first_node
         self._frames = FrameReader(Calibration(job.title, job.graph.rig))
         self._recording, self._limit = recording, job.graph.frames
         self._waiting: dict[str, deque[tuple[int, Any]]] = defaultdict(lambda: deque(maxlen=_KEPT))
         self._needs_images = job.overlay or job.record
         self._tree = TransformTree()
+        self._odometry = OdometryReader(self._tree)
         for role in _RESULTS:
             self.subscribe(role, partial(self._keep, role))
-        if self._needs_images:
+        if self._needs_images or self.settings.pacing != "live":
             self.subscribe(self.settings.carrier, self._on_frame)
         if job.record:
             self.subscribe("odometry", self._on_odometry)
@@ -65,7 +75,22 @@ class Recorder(StackNode[Settings]):
     @property
     def finished(self) -> bool:
         done = self._has_enough() if self.settings.pacing == "live" else "finished" in self.reports[self.first_node]
-        return done and "backend" in self.reports[LANES]
+        return self._recording.ends_the_run or (done and "backend" in self.reports[LANES])
+
+    def note_restart(self, node: str, status: int) -> None:
+        """Said from here too, as a node may take long to start."""
+        self._recording.warn([restart_notice(node, status)])
+        self._restarts.add(restart_notice(node, status), time.monotonic_ns())
+        if node == self.first_node and self.settings.pacing != "live":
+            self.spin_once(0)
+            self.skipped += self._announced + int(self.reports[node].get("dropped", 0))
+            self._announced = 0
+        self.reports[node].clear()
+
+    def spin_once(self, timeout_s: float = math.inf) -> None:
+        super().spin_once(timeout_s)
+        failure = self._recording.failure
+        self.report(self._restarts.around(time.monotonic_ns()), [failure] if failure else [], logged=False)
 
     def _has_enough(self) -> bool:
         return 0 < self._limit <= self._recording.frames
@@ -75,7 +100,11 @@ class Recorder(StackNode[Settings]):
 
     def _on_frame(self, message: Message) -> None:
         """A frame leaves its ring at once, as its results may come too late. A driver's is decoded only if needed."""
-        self._add("image", stamp_of(message), self._read(message) if self.settings.ring else message)
+        self._announced += 1
+        if not self._needs_images:
+            self._add("image", stamp_of(message), None)
+        else:
+            self._add("image", stamp_of(message), self._read(message) if self.settings.ring else message)
 
     def _read(self, message: Message) -> Frame | None:
         with suppress(UnreadableImageError, RingError):  # the lane node reports it
@@ -93,7 +122,9 @@ class Recorder(StackNode[Settings]):
         return any(each_ns == stamp_ns for each_ns, _ in self._waiting[role])
 
     def _awaits_image(self, stamp_ns: int) -> bool:
-        """Once a later image has come, this one is lost."""
+        """Once a later image has come, this one is lost. In lockstep none is, but a restarted node repeats results."""
+        if self.settings.pacing == "lockstep":
+            return not self._has("image", stamp_ns)
         return self._needs_images and not any(each_ns >= stamp_ns for each_ns, _ in self._waiting["image"])
 
     def _take(self, role: str, stamp_ns: int) -> Any:
@@ -113,7 +144,7 @@ class Recorder(StackNode[Settings]):
         self.acknowledge(stamp_ns)
 
     def _on_odometry(self, message: Message) -> None:
-        if odometry := read_odometry(message, self._tree):
+        if odometry := self._odometry.read(message):
             self._recording.add_odometry(odometry)
 
     def _on_diagnostics(self, message: Message) -> None:

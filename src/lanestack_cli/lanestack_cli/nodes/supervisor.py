@@ -1,4 +1,4 @@
-"""Starts the nodes, records what they publish, and stops them all when one ends."""
+"""Starts the nodes, records what they publish, and restarts one that is killed."""
 
 import json
 import os
@@ -18,10 +18,10 @@ from lanestack_cli.nodes.process import NodeProcess, ros_arguments, stop_all
 from lanestack_cli.nodes.recorder import Recorder
 from lanestack_cli.recording import Recording
 from lanestack_core.errors import InputError
-from lanestack_core.graph import LANES, RECORDER, topics
+from lanestack_core.graph import CAMERA, LANES, RECORDER, SIMULATOR, topics
+from lanestack_core.health.restarts import BAD_INPUT
 from lanestack_core.ros.transport import freeing_dead_segments, transport_environment
 
-_BAD_INPUT = 2
 _FACTS = ("backend", "episode", "finished", "stopped")  # all other values are numbers
 _DISCOVERY_S = 10.0
 _LAST_REPORTS_S = 5.0
@@ -48,6 +48,7 @@ def run_nodes(job: Job, recording: Recording, interrupted: Event) -> Outcome:
             _find_driver(recorder, topic, interrupted)
         outcome = _watch(nodes, recorder, interrupted)
         _hear_last_reports(nodes, recorder)
+        outcome.restarts = {node.name: node.restarts.count for node in nodes if node.restarts.count}
         return _counted(outcome, recorder, recording.frames)
 
 
@@ -79,10 +80,25 @@ def _watch(nodes: list[NodeProcess], recorder: Recorder, interrupted: Event) -> 
     while not recorder.finished:
         if interrupted.is_set():
             return Outcome("interrupted")
-        if dead := next((node for node in nodes if node.process.poll() is not None), None):
-            return _death(dead)
+        for node in nodes:
+            if node.process.poll() is not None and not _restart(node, recorder):
+                return _death(node)
         recorder.spin_once()
     return Outcome("finished")
+
+
+def _restart(node: NodeProcess, recorder: Recorder) -> bool:
+    """Not the simulator, whose world has gone with it, nor a node that a file's frame would make crash again."""
+    status, pacing = node.process.returncode, recorder.settings.pacing
+    if node.name == SIMULATOR or (status > 0 and (pacing == "lockstep" or not recorder.counts["frames"])):
+        return False
+    if not node.restarts.allow(status, time.monotonic()):
+        return False
+    if status > 0:
+        say("\n".join(node.log()[-_LOG_TAIL:]))
+    recorder.note_restart(node.name, status)
+    node.restart({"skip": recorder.skipped} if node.name == CAMERA and pacing != "live" else {})
+    return True
 
 
 def _hear_last_reports(nodes: list[NodeProcess], recorder: Recorder) -> None:
@@ -99,7 +115,7 @@ def _hear_last_reports(nodes: list[NodeProcess], recorder: Recorder) -> None:
 
 def _death(node: NodeProcess) -> Outcome:
     source, colon, cause = node.last_words().partition(": ")
-    if node.process.returncode == _BAD_INPUT and colon:
+    if node.process.returncode == BAD_INPUT and colon and not node.restarts.count:
         raise InputError(source, cause)
     if node.process.returncode > 0:
         say("\n".join(node.log()[-_LOG_TAIL:]))
@@ -114,7 +130,7 @@ def _counted(outcome: Outcome, recorder: Recorder, recorded: int) -> Outcome:
     outcome.episode = json.loads(camera.get("episode", "null"))
     outcome.backend = recorder.reports[LANES].get("backend", "")
     if "finished" in camera:  # with the frames that were lost on the way
-        outcome.dropped = int(camera["dropped"]) + int(camera["frames"]) - recorded
+        outcome.dropped = int(camera["dropped"]) + int(camera["frames"]) + recorder.skipped - recorded
     else:
         outcome.dropped = total("dropped")
     outcome.unreadable = total("unreadable")

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from rosbags.interfaces import Connection, Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
-from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
+from rosbags.rosbag2 import CompressionFormat, CompressionMode
 
 from bev_fusion.markers import scene_markers
+from lanestack_cli.recording.durable_bag import DurableWriter
 from lanestack_core.camera import Camera
 from lanestack_core.command import DriveCommand
 from lanestack_core.frame import Frame
@@ -41,8 +42,7 @@ class DriveBag:
     """Only measured odometry is written as such, so a replay assumes what this run assumed."""
 
     def __init__(self, path: Path, camera_name: str) -> None:
-        # From version 9, QoS is written in words that Humble cannot read.
-        self._writer = Writer(path, version=8, storage_plugin=StoragePlugin.MCAP)
+        self._writer = DurableWriter(path)
         self._writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
         self._writer.set_custom_data("lanestack_format_version", str(FORMAT_VERSION))
         self._writer.open()
@@ -85,6 +85,10 @@ class DriveBag:
         }
         for role, fields in outputs.items():
             self._write(role, lanes.stamp_ns, fields)
+
+    def commit(self) -> None:
+        """What has been added so far outlasts the process."""
+        self._writer.commit()
 
     def close(self) -> None:
         self._writer.close()

@@ -3,7 +3,10 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 from scipy.spatial.transform import Rotation
@@ -12,6 +15,7 @@ from lanestack_cli.console import say
 from lanestack_cli.job import FRAMES, Job, Outcome
 from lanestack_cli.recording.bag import DriveBag
 from lanestack_cli.recording.frame_line import frame_line
+from lanestack_cli.recording.lines import Lines
 from lanestack_cli.recording.pictures import Pictures
 from lanestack_cli.recording.timing import timing_summary
 from lanestack_core.calibration import camera_assumptions, speed_assumption
@@ -24,13 +28,17 @@ from lanestack_core.trajectory import Trajectory
 
 FORMAT_VERSION = 1  # of summary.json and frames.jsonl
 _MAX_WARNINGS = 50
+_SUMMARY_BYTES = 2**16  # kept free until the end, so that a full disk still gets its summary
 
 
 class Recording:
     def __init__(self, folder: Path, job: Job, on_frame: Callable[[], None]) -> None:
         self.frames = 0
         self._job, self._on_frame = job, on_frame
-        self._lines = (folder / FRAMES).open("w", encoding="utf-8", buffering=1)
+        self._reserve = TemporaryFile(dir=folder)  # noqa: SIM115 (closed with the recording)
+        self._reserve.write(bytes(_SUMMARY_BYTES))
+        self._reserve.flush()
+        self._lines = Lines(folder / FRAMES)
         self._pictures = Pictures(folder, job)
         self._frames_with_lanes = 0
         self._status = Counter(ok=0, degraded=0, stop=0)
@@ -40,8 +48,18 @@ class Recording:
         self._warnings: list[str] = []
         self._told: set[str] = set()
 
+    @property
+    def failure(self) -> str:
+        """Why the recording has ended early, such as a full disk. Frames may still be added, and are counted."""
+        return stopped_recording(self._job.out, self._pictures.error or self._lines.error)
+
+    @property
+    def ends_the_run(self) -> bool:
+        """A file is played for its results, whereas a car must be driven with or without them."""
+        return bool(self.failure) and self._job.graph.pacing != "live"
+
     def add_odometry(self, odometry: Odometry) -> None:
-        self._pictures.odometry.append(odometry)
+        self._pictures.add_odometry(odometry)
 
     def add_to_bag(self, write: Callable[[DriveBag], None]) -> None:
         """What only a simulated drive has. It is written before the next frame."""
@@ -50,7 +68,9 @@ class Recording:
 
     def add(self, frame: Frame | None, lanes: LaneSet, scene: Scene, plan: Trajectory) -> None:
         """`frame` is None where it did not reach the recorder, or is not needed."""
-        self._lines.write(frame_line(lanes, scene, plan))
+        if not lanes.is_finite:  # JSON has no NaN, and a picture no place for it
+            lanes = replace(lanes, lanes=())
+        self._lines.add(frame_line(lanes, scene, plan))
         self._pictures.add(frame, lanes, scene, plan)
         self.frames += 1
         self._frames_with_lanes += bool(lanes.lanes)
@@ -62,7 +82,7 @@ class Recording:
             self._assumed["speed"] = speed_assumption(scene.ego.speed_mps)
         for assumption in self._assumed.values():
             self.tell(assumption)
-        self.warn([lanes.fault] if lanes.fault else [])
+        self.warn(filter(None, [lanes.fault, "" if self.ends_the_run else self.failure]))
         self._on_frame()
 
     def tell(self, news: str) -> None:
@@ -79,7 +99,7 @@ class Recording:
                 self.tell(warning)
 
     def close(self) -> None:
-        with self._lines:
+        with self._reserve, closing(self._lines):
             self._pictures.close()
 
     def summary(self, outcome: Outcome) -> dict[str, Any]:
@@ -95,6 +115,7 @@ class Recording:
             "frames": self.frames,
             "dropped": outcome.dropped,
             "unreadable": outcome.unreadable,
+            "restarts": outcome.restarts,
             "unrecorded": self._pictures.left_out,
             "frames_with_lanes": self._frames_with_lanes,
             "status": dict(self._status),
@@ -105,6 +126,10 @@ class Recording:
             "timing": timing_summary(outcome.figures),
             **({"episode": outcome.episode} if outcome.episode else {}),
         }
+
+
+def stopped_recording(where: Path, error: OSError | None) -> str:
+    return f"{where}: the recording has stopped: {error.strerror}" if error else ""
 
 
 def _as_in_a_rig_file(camera: Camera) -> dict[str, Any]:

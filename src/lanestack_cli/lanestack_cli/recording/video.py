@@ -9,12 +9,15 @@ from lanestack_core.arrays import Array
 from lanestack_core.timeline import Timeline
 
 _TICK = Fraction(1, 90_000)
+# Fragments reach the file as they are made, and closing turns them into an ordinary MP4. The encoder holds none back.
+_CONTAINER = {"movflags": "hybrid_fragmented", "frag_duration": "200000", "flush_packets": "1"}
+_ENCODER = {"preset": "veryfast", "tune": "zerolatency", "crf": "21"}
 
 
 class Video:
     def __init__(self, path: Path) -> None:
-        self._container = av.open(f"file:{path}", "w")
-        self._stream = self._container.add_stream("libx264", options={"preset": "veryfast", "crf": "21"})
+        self._container = av.open(f"file:{path}", "w", options=_CONTAINER)
+        self._stream = self._container.add_stream("libx264", options=_ENCODER)
         self._stream.pix_fmt = "yuv420p"
         self._stream.codec_context.time_base = _TICK
         self._timeline = Timeline()
@@ -33,6 +36,6 @@ class Video:
         self._container.mux(self._stream.encode(frame))
 
     def close(self) -> None:
-        if self._first_ns is not None:
-            self._container.mux(self._stream.encode())
-        self._container.close()
+        with self._container:
+            if self._first_ns is not None:
+                self._container.mux(self._stream.encode())

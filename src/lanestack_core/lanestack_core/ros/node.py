@@ -135,13 +135,13 @@ class StackNode(Generic[Settings]):
         if self.settings.pacing != "live":
             self.publish("acknowledgement", {"node": self.name, "stamp": time_fields(stamp_ns)})
 
-    def report(self, warnings: Iterable[str] = (), errors: Sequence[str] = ()) -> None:
-        """Set the node's health. A change is logged and published at once."""
+    def report(self, warnings: Iterable[str] = (), errors: Sequence[str] = (), logged: bool = True) -> None:
+        """Set the node's health. A change is published at once."""
         problems = [*errors, *warnings]
         level = DiagnosticStatus.ERROR if errors else DiagnosticStatus.WARN if problems else DiagnosticStatus.OK
         if (level, problems) != self._health:
             for problem in problems:
-                if problem not in self._health[1]:
+                if logged and problem not in self._health[1]:
                     self.ros.get_logger().warning(problem)
             self._health = (level, problems)
             self.publish_diagnostics()

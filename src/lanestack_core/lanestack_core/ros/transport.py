@@ -2,7 +2,7 @@
 
 import fcntl
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -38,13 +38,23 @@ def dead_segments() -> list[Path]:
     return dead
 
 
-@contextmanager
-def freeing_dead_segments() -> Iterator[None]:
-    """Afterwards, removes the segments of the nodes that were killed meanwhile."""
+def segment_sweeper() -> Callable[[], None]:
+    """Gives a function that removes the segments of the nodes that have been killed since now."""
     earlier = set(dead_segments())
-    try:
-        yield
-    finally:
+
+    def sweep() -> None:
         for file in set(dead_segments()) - earlier:
             with suppress(OSError):
                 file.unlink()
+
+    return sweep
+
+
+@contextmanager
+def freeing_dead_segments() -> Iterator[Callable[[], None]]:
+    """Sweeps afterwards, and whenever the function that it gives is called."""
+    sweep = segment_sweeper()
+    try:
+        yield sweep
+    finally:
+        sweep()
