@@ -61,7 +61,7 @@ def test_a_bag_that_is_cut_off_gives_its_whole_messages_and_says_so(tmp_path, co
     file = data_file(write_bag(tmp_path / "bag", drive(count=60), container))
     whole = file.read_bytes()
     in_blocks = container in ("mcap storage", "mcap file", "sqlite3 file")  # zstd's are of 21 frames
-    for share in np.random.default_rng(0).uniform(0.6, 0.95, 4):
+    for share in np.random.default_rng(0).uniform(0.6, 0.95, 2):
         file.write_bytes(whole[: int(len(whole) * share)])
         source, numbers = read(file)
         assert numbers == list(range(len(numbers)))

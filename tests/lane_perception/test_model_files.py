@@ -1,11 +1,14 @@
 import json
 import os
+import tarfile
+import zipfile
 
 import numpy as np
 import pytest
 import torch
 from safetensors.torch import save_file
 
+from lane_perception import published as published_module
 from lane_perception.model_card import STARTER_MODEL, ModelCard, read_card
 from lane_perception.model_file import load_model, save_model
 from lane_perception.network.clrnet import ClrNet
@@ -71,6 +74,31 @@ def test_other_files_are_refused(tmp_path, content, read):
 
     with pytest.raises(InputError, match="file: not a"):
         read(tmp_path / "file")
+
+
+def test_a_model_whose_tensors_are_another_backbones_is_refused(tmp_path):
+    save_model(tmp_path / "model", ClrNet("resnet34"), CARD)
+
+    with pytest.raises(InputError, match=r"tensor backbone\.layer1\.2\..* is no part of CLRNet on resnet18"):
+        load_model(tmp_path / "model")
+
+
+def test_no_file_expands_without_bound_or_reaches_the_old_unpickler(tmp_path, monkeypatch):
+    tensors = {"w": torch.ones(10**5, 1, dtype=torch.int8), "w:scale": torch.ones(1, 10**5)}
+    save_file(tensors, tmp_path / "model", {"lanestack": CARD.model_dump_json()})
+    with pytest.raises(InputError, match=r"w:scale has shape \[1, 100000\]"):
+        load_model(tmp_path / "model")
+
+    with tarfile.open(tmp_path / "old.pth", "w") as archive:
+        archive.addfile(tarfile.TarInfo("storages"))
+    with pytest.raises(InputError, match="is a tar archive"):
+        import_checkpoint(tmp_path / "old.pth", "culane")
+
+    monkeypatch.setattr(published_module, "MAX_MODEL_BYTES", 10**5)
+    with zipfile.ZipFile(tmp_path / "net.pth", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("net/data/0", bytes(10**6))
+    with pytest.raises(InputError, match="unpacks to more than the limit"):
+        import_checkpoint(tmp_path / "net.pth", "culane")
 
 
 def test_a_newer_format_is_refused_as_such(tmp_path):

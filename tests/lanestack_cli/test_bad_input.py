@@ -42,6 +42,7 @@ def refusal(tmp_path, monkeypatch, capfd, blank_folder):
         (["good.png", "--out", "junk.mp4"], "junk.mp4: is a file"),
         (["good.png", "--out", "junk.mp4/below"], "junk.mp4/below: cannot be written"),
         (["good.png", "--topic", "/image"], "good.png: is not a bag"),
+        (["good.png", "--odom-topic", "/odom"], "good.png: is not a bag"),
         (["good.png", "--frames", "0"], "--frames"),
         (["good.png", "--speed", "nan"], "--speed: "),
         (["good.png", "--device", "tpu"], "--device"),
@@ -62,6 +63,11 @@ def test_earlier_results_are_not_overwritten(refusal, tmp_path, command):
     (tmp_path / "frames.jsonl").write_text("earlier")
     assert "--overwrite" in refusal(*command, "--out", ".")
     assert (tmp_path / "frames.jsonl").read_text() == "earlier"
+
+
+def test_the_output_is_checked_before_a_folder_is_read_through(refusal, tmp_path):
+    (tmp_path / "last.png").write_text("junk")
+    assert "good.png: is a file" in refusal("run", ".", "--in-process", "--out", "good.png")
 
 
 def test_a_cut_off_picture_late_in_a_folder_is_refused_before_the_run(refusal, tmp_path):

@@ -14,7 +14,7 @@ from lanestack_core.ros import Message
 from lanestack_core.ros.geometry import add_static_tf, read_tf, read_time, tf_fields
 from lanestack_core.ros.lanes import read_lanes
 from lanestack_core.ros.node import StackNode, run_node
-from lanestack_core.ros.odometry import TfOdometry, read_odometry
+from lanestack_core.ros.odometry import OdometryReader, TfOdometry
 from lanestack_core.ros.parameters import NodeSettings
 from lanestack_core.ros.scene import occupancy_fields, scene_fields
 from lanestack_core.transform_tree import BASE_LINK, ODOM, TransformTree
@@ -31,7 +31,7 @@ class FusionNode(StackNode[Settings]):
         super().__init__(FUSION, Settings)
         self._stage = FusionStage(self.settings)
         self._tree = TransformTree()
-        self._tf_odometry = TfOdometry(self._tree)
+        self._odometry, self._tf_odometry = OdometryReader(self._tree), TfOdometry(self._tree)
         self._has_odometry_topic = self._another_publishes_tf = False
         self._own_tf_stamps: deque[int] = deque(maxlen=100)
         self.advertise("scene", "occupancy", "tf", "scene_markers")
@@ -46,7 +46,7 @@ class FusionNode(StackNode[Settings]):
     def _on_odometry(self, message: Message) -> None:
         self._has_odometry_topic = True
         stamp_ns = read_time(message.header.stamp)
-        self._stage.add_odometry(read_odometry(message, self._tree) or unreadable_odometry(stamp_ns))
+        self._stage.add_odometry(self._odometry.read(message) or unreadable_odometry(stamp_ns))
         self.acknowledge(stamp_ns)
 
     def _on_tf(self, message: Message) -> None:

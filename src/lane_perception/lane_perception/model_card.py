@@ -8,6 +8,7 @@ from safetensors import SafetensorError, safe_open
 
 from lane_perception.layout import HORIZON_ROW
 from lanestack_core.errors import InputError
+from lanestack_core.limits import MAX_MODEL_BYTES
 
 FORMAT_VERSION = 1
 METADATA_KEY = "lanestack"
@@ -58,6 +59,8 @@ class _Versioned(BaseModel):
 def read_card(path: Path) -> ModelCard:
     if not path.is_file():
         raise InputError(path, "no such model file")
+    if path.stat().st_size > MAX_MODEL_BYTES:
+        raise InputError(path, f"is larger than the limit of {MAX_MODEL_BYTES >> 30} GiB for a model")
     try:
         with safe_open(path, "np") as file:
             text = (file.metadata() or {})[METADATA_KEY]

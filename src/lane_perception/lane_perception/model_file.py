@@ -33,12 +33,21 @@ def load_model(path: Path) -> tuple[ClrNet, ModelCard]:
     """The network in float32 on the CPU, ready for inference."""
     card = read_card(path)
     stored = load_file(path)
-    weights = {
-        name: value * stored[name + _SCALE] if name + _SCALE in stored else value for name, value in stored.items()
-    }
+    weights = {name: _scaled(stored, name, path) for name in stored if not name.endswith(_SCALE)}
     network = ClrNet(card.backbone)
     load_weights(network, weights, path)
+    if extra := weights.keys() - network.state_dict().keys():  # ResNet-34 has all the tensors of ResNet-18
+        raise InputError(path, f"tensor {min(extra)} is no part of CLRNet on {card.backbone}")
     return network.eval(), card
+
+
+def _scaled(stored: Mapping[str, Tensor], name: str, path: Path) -> Tensor:
+    value, scale = stored[name], stored.get(name + _SCALE)
+    if scale is None:
+        return value
+    if scale.shape != (*value.shape[:1], *[1] * (value.ndim - 1)):  # any other could be broadcast to a vast product
+        raise InputError(path, f"tensor {name}{_SCALE} has shape {list(scale.shape)}, not one value for each channel")
+    return value * scale
 
 
 def load_weights(module: torch.nn.Module, weights: Mapping[str, Tensor], source: Path | str) -> None:

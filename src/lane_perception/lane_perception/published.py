@@ -2,6 +2,9 @@
 
 import pickle
 import re
+import tarfile
+import zipfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +15,7 @@ from lane_perception.model_card import Backbone, Decoding, ModelCard, NativeImag
 from lane_perception.model_file import load_weights
 from lane_perception.network.clrnet import ClrNet
 from lanestack_core.errors import InputError
+from lanestack_core.limits import MAX_MODEL_BYTES
 
 Dataset = Literal["culane", "tusimple", "llamas"]
 
@@ -46,6 +50,10 @@ def import_checkpoint(path: Path, dataset: Dataset) -> tuple[ClrNet, ModelCard]:
 def _read_tensors(path: Path) -> dict[str, Tensor]:
     if not path.is_file():
         raise InputError(path, "no such file")
+    if _unpacked_bytes(path) > MAX_MODEL_BYTES:
+        raise InputError(path, f"unpacks to more than the limit of {MAX_MODEL_BYTES >> 30} GiB")
+    if tarfile.is_tarfile(path):  # before 2.6, PyTorch runs this old format's pickles whatever weights_only says
+        raise InputError(path, "is a tar archive, not a checkpoint of plain tensors")
     try:
         checkpoint = torch.load(path, map_location="cpu", weights_only=True)
     except pickle.UnpicklingError as error:
@@ -56,6 +64,12 @@ def _read_tensors(path: Path) -> dict[str, Tensor]:
     if not isinstance(weights, dict) or not all(isinstance(value, Tensor) for value in weights.values()):
         raise InputError(path, "holds no `net` entry of tensors")
     return {str(name): tensor for name, tensor in weights.items()}
+
+
+def _unpacked_bytes(path: Path) -> int:
+    with suppress(zipfile.BadZipFile, NotImplementedError, ValueError), zipfile.ZipFile(path) as archive:
+        return sum(member.file_size for member in archive.infolist())
+    return path.stat().st_size
 
 
 def _backbone_of(weights: dict[str, Tensor]) -> Backbone:

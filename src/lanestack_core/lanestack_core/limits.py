@@ -7,8 +7,9 @@ MAX_MESSAGE_BYTES = 2**22  # of the other messages that are read from a bag
 MAX_STAMP_NS = 2**31 * 10**9  # a ROS 2 message holds the seconds in 32 bits, with a sign
 MAX_TOPICS = 10_000
 MAX_CAMERAS = 32
-MAX_XML_BYTES = 2**28
-MAX_XML_ELEMENTS = 3_000_000
+MAX_MODEL_BYTES = 2**31  # also of a checkpoint once it is unpacked
+MAX_XML_BYTES = 100 * 2**20
+MAX_XML_ITEMS = 8_000_000  # elements and attributes
 MAX_XML_DEPTH = 64
 
 

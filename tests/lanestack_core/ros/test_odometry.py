@@ -43,6 +43,12 @@ def test_the_part_that_a_driver_leaves_out_is_worked_out_from_the_other(left_out
     assert last.odom_from_base.translation == pytest.approx([50 * math.sin(0.4), 50 - 50 * math.cos(0.4), 0])
 
 
+def test_wheels_without_a_pose_may_start_at_rest_and_pause():
+    at_rest = in_a_bend(0) | {"pose": {}, "twist": {"covariance": np.eye(6).ravel() * 0.01}}
+    samples = read_all([at_rest, *(in_a_bend(index) | {"pose": {}} for index in (1, 2, 99))])
+    assert [sample.odom_from_base.translation[0] for sample in samples] == pytest.approx([0, 0, 0.5, 0.5], abs=1e-3)
+
+
 def test_a_measured_standstill_and_a_jump_give_no_speed_of_their_own():
     assert read_all([in_a_bend(1), in_a_bend(2) | {"twist": {}}])[-1].speed_mps == 0
     jump = {"pose": in_a_bend(99)["pose"], "twist": {}}
@@ -55,6 +61,13 @@ def test_a_measured_standstill_and_a_jump_give_no_speed_of_their_own():
 )
 def test_a_driver_that_has_lost_track_gives_no_sample(lost):
     assert read_all([in_a_bend(1), in_a_bend(2) | lost])[-1] is None
+
+
+@pytest.mark.parametrize("part", ["position", "orientation"])
+def test_a_pose_that_would_overflow_is_none(part):
+    fields = in_a_bend(1)
+    fields["pose"]["pose"][part]["x"] = 1e308
+    assert read_all([fields]) == [None]
 
 
 def test_an_autopilots_north_east_down():

@@ -17,7 +17,6 @@ from camera_ingest.sources.bag_video import MessageDecoder, video_codec
 from camera_ingest.sources.images import ImageSource
 from camera_ingest.sources.source import Capture, Source
 from lanestack_core.bags import BagFile, is_bag
-from lanestack_core.errors import InputError
 from lanestack_core.frame import Frame
 from lanestack_core.graph import SHARED_TOPICS
 from lanestack_core.ros import Message
@@ -41,7 +40,9 @@ class BagSource(Source):
     def _read(self) -> Generator[Capture, None, None]:
         with ExitStack() as files:
             bag = BagFile(self.path, files)
-            image = choose_image_topic(self.path, bag.types, self._topic, self._calibration.rig.name, bag.silent)
+            rig = self._calibration.rig
+            wanted = self._topic or (rig.source if rig.source in bag.types else "")
+            image = choose_image_topic(self.path, bag.types, wanted, rig.name, bag.silent)
             self.count, self._calibration.image_topic = bag.counts[image], image
             for _, _, message in bag.messages(transform_topics(bag.types, "tf_static")):
                 add_static_tf(self._calibration.transforms, message)
@@ -98,11 +99,7 @@ class BagSource(Source):
         yield from ((frame, frame_id) for frame in (video.finish() if video else ()))
 
     def _use_info(self, message: Message) -> None:
-        try:
-            use_camera_info(self._calibration, message, str(self.path))
-        except InputError:
-            if not self._calibration.rig.lens:  # a rig file is the remedy for a driver's wrong calibration
-                raise
+        use_camera_info(self._calibration, message, str(self.path))
 
     def _was_assumed(self, frame_id: str) -> bool:
         """A run that assumed its mount records none on /tf_static, and so has lost nothing."""

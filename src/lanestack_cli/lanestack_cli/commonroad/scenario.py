@@ -11,8 +11,7 @@ from lanestack_cli.commonroad.obstacles import Recording, read_recording
 from lanestack_cli.commonroad.problem import Problem, read_problem
 from lanestack_cli.commonroad.roads import Roads, read_roads
 from lanestack_core.errors import InputError
-
-_MAX_MIB = 100
+from lanestack_core.xml_file import read_xml
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +25,6 @@ class Scenario:
     recording: Recording
     problem: Problem
     flaws: tuple[str, ...] = ()
-
-
-class _Builder(ElementTree.TreeBuilder):
-    def doctype(self, *_: object) -> None:
-        raise ValueError("it has a DOCTYPE, whose entities could expand without bound")
 
 
 def read_scenario(path: str | PathLike[str]) -> Scenario:
@@ -48,14 +42,7 @@ def read_scenario(path: str | PathLike[str]) -> Scenario:
 
 
 def _parse(path: Path) -> ElementTree.Element:
-    try:
-        if path.stat().st_size > _MAX_MIB * 2**20:
-            raise InputError(path, f"is larger than {_MAX_MIB} MiB")
-        root = ElementTree.parse(path, ElementTree.XMLParser(target=_Builder())).getroot()
-    except OSError as error:
-        raise InputError(path, error.strerror or str(error)) from error
-    except (ElementTree.ParseError, ValueError, LookupError) as error:
-        raise InputError(path, f"is not a CommonRoad scenario in XML: {error}") from error
+    root = read_xml(path, "a CommonRoad scenario in XML")
     if root.tag != "commonRoad":
         raise InputError(path, f"holds <{root.tag}>, not a scenario's <commonRoad>")
     return root

@@ -46,9 +46,9 @@ def _quaternion(pose: Pose) -> tuple[float, ...]:
 
 
 def read_pose(position: Message, orientation: Message) -> Pose | None:
-    """None if a value is not finite, or the quaternion was left at zero."""
+    """None if a value is not finite or absurdly large, or the quaternion was left at zero."""
     translation, xyzw = read_vector(position), np.array([*read_vector(orientation), orientation.w])
-    usable = np.isfinite([*translation, *xyzw]).all() and np.linalg.norm(xyzw) > 1e-6
+    usable = (np.abs([*translation, *xyzw]) < 1e9).all() and np.linalg.norm(xyzw) > 1e-6
     return Pose.from_quaternion(translation, xyzw) if usable else None
 
 

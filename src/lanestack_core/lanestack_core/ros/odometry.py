@@ -53,7 +53,8 @@ class OdometryReader:
         self._had_twist |= any([*read_vector(twist.linear), *read_vector(twist.angular)])
         has_pose, has_twist = self._had_pose and _is_known(message.pose), self._had_twist and _is_known(message.twist)
         pose = read_pose(position, orientation) if _is_known(message.pose) else None
-        if pose is None and (has_pose or not has_twist):
+        # Wheels at rest give only zeros, and are told from an empty message by their covariance.
+        if pose is None and (has_pose or not (has_twist or 0 < message.twist.covariance[0] < _UNKNOWN_VARIANCE)):
             return None
         sample = _motion(message, pose or Pose(), self._tree)
         sample = replace(sample, stamp_ns=sample.stamp_ns or received_ns)
@@ -64,6 +65,8 @@ class OdometryReader:
                 moved = _between(last, sample) if sample.stamp_ns > last.stamp_ns else last
                 moved = moved if abs(moved.speed_mps) <= _MAX_SPEED_MPS else last
                 sample = replace(sample, speed_mps=moved.speed_mps, yaw_rate_radps=moved.yaw_rate_radps)
+        elif last and not has_pose:
+            sample = replace(sample, odom_from_base=last.odom_from_base)
         if is_finite(sample):
             self._last = sample
         return sample

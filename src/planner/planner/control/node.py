@@ -11,7 +11,7 @@ from lanestack_core.ros import Message
 from lanestack_core.ros.command import command_fields
 from lanestack_core.ros.geometry import add_static_tf, read_time
 from lanestack_core.ros.node import StackNode, run_node
-from lanestack_core.ros.odometry import read_odometry
+from lanestack_core.ros.odometry import OdometryReader
 from lanestack_core.ros.parameters import NodeSettings
 from lanestack_core.ros.trajectory import read_trajectory
 from lanestack_core.transform_tree import TransformTree
@@ -28,6 +28,7 @@ class FollowerNode(StackNode[Settings]):
         super().__init__(FOLLOWER, Settings)
         vehicle = load_vehicle(self.settings.vehicle) if self.settings.vehicle else Vehicle()
         self._stage, self._tree = FollowerStage(self.settings, vehicle), TransformTree()
+        self._odometry = OdometryReader(self._tree)
         self.advertise("command")
         self.subscribe("trajectory", self._on_trajectory, from_anyone=True)
         self.subscribe("tf_static", lambda message: add_static_tf(self._tree, message))
@@ -40,7 +41,7 @@ class FollowerNode(StackNode[Settings]):
         self.acknowledge(plan.stamp_ns)
 
     def _on_odometry(self, message: Message) -> None:
-        odometry = read_odometry(message, self._tree) or unreadable_odometry(read_time(message.header.stamp))
+        odometry = self._odometry.read(message) or unreadable_odometry(read_time(message.header.stamp))
         self._publish(self._stage.process(odometry, None if self.settings.pacing == "lockstep" else time.monotonic()))
 
     def _watch(self) -> None:
