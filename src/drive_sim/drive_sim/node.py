@@ -12,6 +12,7 @@ from drive_sim.loop.episode import Episode, EpisodeSettings, open_episode
 from drive_sim.loop.graph import Perception, feeds_of
 from drive_sim.loop.words import episode_in_words
 from lanestack_core.command import DriveCommand
+from lanestack_core.errors import InputError
 from lanestack_core.frame_ring import DEFAULT_SLOTS
 from lanestack_core.graph import FOLLOWER, FUSION, LANES, RECORDER, SIMULATOR, Pacing
 from lanestack_core.imu import Imu
@@ -39,6 +40,8 @@ class Settings(EpisodeSettings, NodeSettings):
 class SimulatorNode(StackNode[Settings]):
     def __init__(self) -> None:
         super().__init__(SIMULATOR, Settings)
+        if self.settings.scenario()[1].faults:
+            raise InputError(self.settings.suite, "has faults, which only `lanestack sim` injects")
         self._episode: Episode
         self._cameras: list[CameraOutputs] = []
         self._command: DriveCommand | None = None

@@ -14,9 +14,11 @@ class EpisodeResult:
     scenario: str
     cameras: dict[str, Any]
     verdict: Verdict
+    faults: dict[str, Any] | None = None
 
     def as_dict(self) -> dict[str, Any]:
-        return rounded({"seed": self.seed, "scenario": self.scenario, **asdict(self.verdict), "cameras": self.cameras})
+        drive = {"seed": self.seed, "scenario": self.scenario, **asdict(self.verdict), "cameras": self.cameras}
+        return rounded(drive | ({"faults": self.faults} if self.faults else {}))
 
 
 def rounded(values: dict[str, Any]) -> dict[str, Any]:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from drive_sim.faults.words import faults_in_words
+
 
 def episode_in_words(episode: dict[str, Any]) -> str:
     """From `EpisodeResult.as_dict`."""
@@ -12,6 +14,7 @@ def episode_in_words(episode: dict[str, Any]) -> str:
         f"seed {episode['seed']}, {episode['scenario']}: {ended} after {episode['km'] * 1000:.0f} m and "
         f"{episode['seconds']:.1f} s, {episode['lateral_error_rms_m']:.2f} m RMS from the lane's middle"
         + violations_in_words(episode["violations"])
+        + (faults_in_words(episode["faults"]) if "faults" in episode else "")
     )
 
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from drive_sim.cameras import Conditions
 from drive_sim.drawn import Drawn, between
+from drive_sim.faults.spec import MAX_FAULTS, FaultSpec
 from drive_sim.loop.car import Dynamics
 from drive_sim.loop.motion_sensors import MotionNoise
 from drive_sim.maps import MapSpec
@@ -62,6 +63,10 @@ class Scenario(_Section):
     cameras: Cameras = Cameras()
     dynamics: Dynamics = Dynamics()
     noise: MotionNoise = MotionNoise()
+    faults: tuple[FaultSpec, ...] = Field(default=(), max_length=MAX_FAULTS)
+    settle_s: float = Field(
+        default=2, gt=0, description="After its faults, a car that stands or drives so long is done"
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -3,7 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from drive_sim.loop.episode import Episode
@@ -34,8 +34,8 @@ class StackDriver(ABC):
     def __init__(self, job: Job, episode: Episode, recording: Recording | None, stopped: Callable[[], bool]) -> None:
         self.plans = Counter(ok=0, degraded=0, stop=0)
         self._episode, self._recording, self._stopped, self._limit = episode, recording, stopped, job.graph.frames
-        settings = FollowerSettings.model_validate(job.graph.stage_settings.get(FOLLOWER, {}))
-        self._follower = FollowerStage(settings, job.vehicle())
+        self._follower_settings = FollowerSettings.model_validate(job.graph.stage_settings.get(FOLLOWER, {}))
+        self._follower = FollowerStage(self._follower_settings, job.vehicle())
         self._drawing = Timing()
 
     def command(self, odometry: Odometry, imu: Imu) -> DriveCommand:
@@ -46,10 +46,9 @@ class StackDriver(ABC):
         return command
 
     def look(self) -> bool:
-        plan = self._plan()
-        self.plans[plan.status] += 1
-        self._follower.add_trajectory(plan)
-        return self.plans.total() != self._limit and not self._stopped()
+        for plan in self._plans():
+            self._hand_over(plan)
+        return not 0 < self._limit <= self.plans.total() and not self._stopped()
 
     def figures(self) -> dict[str, dict[str, float]]:
         return {SIMULATOR: {"frames": self._drawing.count, "dropped": 0, **self._drawing.figures()}}
@@ -58,7 +57,12 @@ class StackDriver(ABC):
     def _follow(self, odometry: Odometry) -> DriveCommand: ...
 
     @abstractmethod
-    def _plan(self) -> Trajectory: ...
+    def _plans(self) -> Iterator[Trajectory]:
+        """Those of this frame's time."""
+
+    def _hand_over(self, plan: Trajectory) -> None:
+        self.plans[plan.status] += 1
+        self._follower.add_trajectory(plan)
 
     def _front_frame(self) -> Frame:
         """Any others go into the bag."""
@@ -87,12 +91,12 @@ class CameraDriver(StackDriver):
         command = self._follower.process(self._chain.add_odometry(odometry) or odometry)
         return read_command(as_sent("command", command_fields(command)))
 
-    def _plan(self) -> Trajectory:
+    def _plans(self) -> Iterator[Trajectory]:
         frame = self._front_frame()
         camera = camera_as_sent(frame, self._episode.rig.cameras[0], self._calibration)
         plan = self._chain.process(Batch([frame], [camera], time.time_ns()))
         assert plan, "the frame is the front camera's"
-        return plan
+        yield plan
 
 
 class TruthDriver(StackDriver):
@@ -107,10 +111,10 @@ class TruthDriver(StackDriver):
             self._recording.add_odometry(odometry)
         return self._follower.process(odometry)
 
-    def _plan(self) -> Trajectory:
+    def _plans(self) -> Iterator[Trajectory]:
         scene = self._episode.true_scene()
         plan = self._planner.process(scene)
         if self._recording:
             no_lanes = LaneSet(scene.stamp_ns, self._episode.rig.cameras[0], ())
             self._recording.add(self._front_frame(), no_lanes, scene, plan)
-        return plan
+        yield plan

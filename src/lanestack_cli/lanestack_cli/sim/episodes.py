@@ -9,6 +9,7 @@ from contextlib import closing
 from multiprocessing.synchronize import Event as SharedEvent
 from threading import Event, Thread
 
+from lanestack_cli.interruption import end_with_the_command
 from lanestack_cli.job import Job
 from lanestack_cli.sim.garage import Garage
 from lanestack_cli.sim.report import Driven
@@ -54,14 +55,8 @@ _garage: Garage
 def _start_worker(stop: SharedEvent) -> None:
     global _garage
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command decides
-    Thread(target=_end_with_the_command, daemon=True).start()
+    Thread(target=end_with_the_command, daemon=True).start()
     _garage = Garage(stop.is_set)
-
-
-def _end_with_the_command() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
 
 
 def _drive_in_worker(job: Job) -> Driven | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from threading import Event
 
 from drive_sim.loop.episode import open_episode
@@ -11,6 +12,7 @@ from lanestack_cli.job import Job, Outcome
 from lanestack_cli.recording import Recording
 from lanestack_cli.runner import record
 from lanestack_cli.sim.driver import CameraDriver, StackDriver, TruthDriver
+from lanestack_cli.sim.faulty_driver import FaultyDriver
 from lanestack_cli.sim.report import Driven
 
 
@@ -39,11 +41,15 @@ class Garage:
             self._detector = self._detector or LaneStage(job.lane_settings())
         with open_episode(graph.episode) as episode:
             driver: StackDriver
-            if self._detector:
+            if episode.scenario.faults:
+                driver = FaultyDriver(job, episode, recording, self._stopped, self._detector)
+            elif self._detector:
                 driver = CameraDriver(job, episode, recording, self._stopped, self._detector)
             else:
                 driver = TruthDriver(job, episode, recording, self._stopped)
             result = episode.drive(driver, by_cameras=bool(self._detector))
+        if isinstance(driver, FaultyDriver):
+            result = replace(result, verdict=driver.witness.verdict(result.verdict), faults=driver.witness.account())
         backend = self._detector.backend if self._detector else ""
         where = backend and f"frames are drawn on {episode.rig.device}, and lanes run on {backend}"
         self._last = Driven(result, dict(driver.plans), where)

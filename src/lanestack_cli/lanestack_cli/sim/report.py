@@ -49,9 +49,21 @@ def suite_report(suite: str, perception: str, drives: Sequence[Driven]) -> dict[
         "max_lateral_error_m": max(verdict.max_lateral_error_m for verdict in verdicts),
         "comfort": asdict(comfort),
         "endings": dict(sorted(endings.items())),
+        **_fault_totals([drive.result.faults for drive in drives if drive.result.faults]),
         "results": [drive.result.as_dict() | {"plans": drive.plans} for drive in drives],
     }
     return rounded(report)
+
+
+def _fault_totals(accounts: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    injected = [fault for account in accounts for fault in account["injected"]]
+    totals = {
+        "injected": len(injected),
+        "reported": sum(bool(fault["report"]) for fault in injected),
+        **{outcome: sum(each["outcome"] == outcome for each in accounts) for outcome in ("stopped", "recovered")},
+        "left_lane": sum(each["left_lane"] for each in accounts),
+    }
+    return {"faults": totals} if accounts else {}
 
 
 def suite_in_words(report: dict[str, Any]) -> str:
@@ -69,6 +81,8 @@ def suite_in_words(report: dict[str, Any]) -> str:
         f"cornering up to {comfort['max_lateral_acceleration_mps2']:.1f} m/s^2; "
         f"jerk {comfort['jerk_rms_mps3']:.2f} m/s^3 RMS",
     ]
+    if faults := report.get("faults"):
+        lines.append("faults: " + ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in faults.items()))
     if failed:
         lines.append(f"not completed: seed {_listed(failed)}. To watch one, add --seed N --episodes 1 --out DIR")
     return "\n".join(lines)

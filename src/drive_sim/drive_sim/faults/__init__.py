@@ -1,0 +1,1 @@
+"""Faults that a scenario file injects between the simulated car and the stack."""

@@ -1,0 +1,8 @@
+format_version: 1
+description: The camera drops out, and comes back before or after the car has stopped, in a street.
+map: {road: urban, speed_limit_mps: 11.2, curviness: 1, max_slope: 0.04}
+start: {speed_mps: [7, 11.2]}
+goal: {distance_m: 200}
+cameras: {rate_hz: 5}
+faults:
+  - {kind: camera_dead, for_s: [1, 8], at_s: [2, 4]}

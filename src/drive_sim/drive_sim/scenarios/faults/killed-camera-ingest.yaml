@@ -1,0 +1,8 @@
+format_version: 1
+description: The camera node is killed and restarted on a winding road.
+map: {road: rural, lanes: 1, two_way: true, speed_limit_mps: 13.9, curviness: 1, max_slope: 0.06}
+start: {speed_mps: [10, 13.9]}
+goal: {distance_m: 250}
+cameras: {rate_hz: 5}
+faults:
+  - {kind: node_killed, node: camera_ingest, for_s: [2, 4], at_s: [2, 4]}
