@@ -55,3 +55,12 @@ def test_a_ray_beyond_the_fold_does_not_come_back_into_the_picture():
 def test_the_field_of_view_spans_the_outer_edges_of_the_pixels():
     edge = Lens.from_field_of_view(640, 480, 1.2).unproject(np.array([639.5, 239.5]))
     np.testing.assert_allclose(edge, (np.tan(0.6), 0, 1))
+
+
+def test_a_rational_lens_goes_on_beyond_a_pole_that_a_zero_cancels():
+    plain = Lens(1280, 960, 700, 700, 640, 480, "rational_polynomial", (0.1, 0, 0, 0, 0, 0.4, 0, 0))
+    (_, k1, k2), (_, k4, k5) = np.convolve([1, 0.1], [1, -4]), np.convolve([1, 0.4], [1, -4.0002])
+    fitted = Lens(1280, 960, 700, 700, 640, 480, "rational_polynomial", (k1, k2, 0, 0, 0, k4, k5, 0))
+    pixels = np.array([[1200.0, 900], [700, 500]])
+    assert fitted.project(plain.unproject(pixels)) == pytest.approx(pixels, abs=0.1)
+    assert fitted.unproject(pixels) == pytest.approx(plain.unproject(pixels), abs=1e-3)

@@ -57,7 +57,7 @@ class Relay:
 
     def _camera(self, live: LiveFrame) -> Camera:
         known = self._rig_cameras[live.name]
-        lens = known.lens.lens() if known.lens else None
+        lens = known.lens.lens((live.frame.width, live.frame.height)) if known.lens else None
         mount = known.mount.base_from_camera() if known.mount else None
         return Camera.with_assumptions(live.name, live.frame.width, live.frame.height, lens, mount, live.raw)
 

@@ -10,9 +10,10 @@ from lanestack_core.camera import Camera
 from lanestack_core.errors import InputError
 from lanestack_core.frame_ring import RingError, SharedFrame
 from lanestack_core.graph import Feed
+from lanestack_core.health.picture_check import PictureCheck
 from lanestack_core.lanes import LaneSet
 from lanestack_core.ros import Message
-from lanestack_core.ros.camera_info import read_camera_info
+from lanestack_core.ros.camera_info import use_camera_info
 from lanestack_core.ros.frame_reader import FrameReader, frame_id_of
 from lanestack_core.ros.geometry import read_time
 from lanestack_core.ros.images import UnreadableImageError
@@ -34,11 +35,13 @@ class CameraInput:
     def __init__(self, node: StackNode[Any], feed: Feed, rig: str, on_frame: Callable[[str, Message], None]) -> None:
         self.feed, self._error = feed, ""
         self.lanes: LaneSet | None = None
+        self.picture_check = PictureCheck()
         self.counts = Counter(frames=0, dropped=0, overwritten=0, unreadable=0)
         # Taking an image copies it, and seven drivers' stale ones would leave no time for the lanes.
         depth = 1 if feed.prefix and feed.carrier != "frame" else 0
         self.topic = node.subscribe(feed.prefix + feed.carrier, self._on_frame, depth)
         self.calibration = Calibration(self.topic, rig, feed.camera)
+        self.calibration.image_topic = feed.driver_topic or self.topic
         self._node, self._pass_on = node, on_frame
         self._reader = FrameReader(self.calibration)
         self._last_ref = ("", 0)
@@ -57,7 +60,8 @@ class CameraInput:
                 self.count_overwritten()
                 return None
             if self._info:
-                self.calibration.published_lens, self._info = read_camera_info(self._info, self.topic), None
+                use_camera_info(self.calibration, self._info, self.topic)
+                self._info = None
             camera = self.calibration.camera(shared.frame, frame_id)
         except (UnreadableImageError, RingError, InputError) as error:
             self._leave_out(error)

@@ -27,6 +27,7 @@ class CameraInputs:
     def __init__(self, node: StackNode[Any], feeds: Sequence[Feed], rig: str) -> None:
         self._node = node
         self._inputs = {feed.camera: CameraInput(node, feed, rig, self._on_frame) for feed in feeds}
+        self.transforms = self._inputs[feeds[0].camera].calibration.transforms
         self._missing: list[str] = []
         self._grouper: StampGrouper[Message] = StampGrouper(self._inputs, missing_after_s=_SILENCE_S)
         self._copy = node.settings.pacing != "lockstep"  # the first batch is slow
@@ -53,6 +54,7 @@ class CameraInputs:
         """The results whose frames are still whole. The others are counted, and make the next batch a copy."""
         kept = []
         for exposure, lanes in zip(batch, found, strict=True):
+            lanes = exposure.input.picture_check.check(exposure.shared.frame, lanes)
             if exposure.shared.intact():
                 exposure.input.counts["frames"] += 1
                 exposure.input.lanes = lanes

@@ -21,12 +21,14 @@ _MIN_SPREAD, _MAX_SPREAD = 0.5, 8.0
 class Convergence:
     """`row` is the horizon and `column` the road's direction at the car, in the lanes' own coordinates.
 
-    `spread` is how fast the lane widens per row: its width over the camera's height.
+    `spread` is how fast the lane widens per row: its width over the camera's height. `offset` is how far to the
+    right its middle lies, likewise over that height.
     """
 
     row: float
     column: float
     spread: float
+    offset: float = 0.0
 
 
 def convergence(lanes: Sequence[Array]) -> Convergence | None:
@@ -47,6 +49,6 @@ def convergence(lanes: Sequence[Array]) -> Convergence | None:
             continue
         # A boundary is column + offset·below + bend/below.
         basis = np.column_stack([np.ones(_SAMPLES), below, 1 / below])
-        column = np.linalg.lstsq(basis, (left_xs + right_xs) / 2, rcond=None)[0][0]
-        return Convergence(horizon, float(column), spread)
+        column, offset, _ = np.linalg.lstsq(basis, (left_xs + right_xs) / 2, rcond=None)[0]
+        return Convergence(horizon, float(column), spread, float(offset))
     return None

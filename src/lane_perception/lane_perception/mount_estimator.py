@@ -37,6 +37,10 @@ class MountEstimator:
             height = TYPICAL_LANE_WIDTH_M * math.cos(pitch) / found.spread
             self._samples = np.vstack([self._samples[1 - _REMEMBERED_FRAMES :], (pitch, yaw, height)])
 
+    def forget(self) -> None:
+        """All but the latest frames, since the camera has been turned."""
+        self._samples = self._samples[-_YAW_PRIOR_FRAMES:]
+
     def apply(self, camera: Camera) -> Camera:
         if not self.has_estimate:
             return camera

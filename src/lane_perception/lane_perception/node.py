@@ -14,10 +14,12 @@ from lanestack_core.graph import LANES, Feed, further_feeds
 from lanestack_core.lanes import LaneSet
 from lanestack_core.raw import picture
 from lanestack_core.rig import load_rig
+from lanestack_core.ros import Message
 from lanestack_core.ros.geometry import tf_fields
 from lanestack_core.ros.images import image_fields
 from lanestack_core.ros.lanes import lanes_fields
 from lanestack_core.ros.node import StackNode, run_node
+from lanestack_core.ros.odometry import OdometryReader
 from lanestack_core.ros.parameters import FrameReaderSettings
 from lanestack_core.transform_tree import BASE_LINK
 
@@ -35,6 +37,9 @@ class LaneNode(StackNode[Settings]):
         self._stage = LaneStage(self.settings, cameras=len(feeds))
         self._cameras = CameraInputs(self, feeds, self.settings.rig)
         self.advertise("tf", "overlay", *(feed.prefix + "lanes" for feed in feeds))
+        self._odometry = OdometryReader(self._cameras.transforms)
+        if self._stage.online:
+            self.subscribe("odometry", self._on_odometry)
         self.facts["backend"] = self._stage.backend
         self.ros.get_logger().info(f"lanes run on {self._stage.backend}")
         self.publish_diagnostics()
@@ -42,15 +47,20 @@ class LaneNode(StackNode[Settings]):
     def spin_once(self, timeout_s: float = math.inf) -> None:
         super().spin_once(min(timeout_s, self._cameras.wait_s))
         self._process()
+        self._stage.calibrate()
         warnings, errors = self._cameras.problems()
         self.report([*self._stage.warnings, *warnings], errors)
 
     def figures(self) -> dict[str, float]:
-        return super().figures() | self._cameras.counts()
+        return super().figures() | self._cameras.counts() | (self._stage.online.figures() if self._stage.online else {})
 
     def close(self) -> None:
         self._stage.close()
         super().close()
+
+    def _on_odometry(self, message: Message) -> None:
+        if odometry := self._odometry.read(message):
+            self._stage.add_odometry(odometry)
 
     def _process(self) -> None:
         started_s = time.monotonic()

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from lane_perception.layout import INPUT_HEIGHT, INPUT_WIDTH
 from lane_perception.model_card import STARTER_MODEL, read_card
 from lane_perception.mount_estimator import MountEstimator
+from lane_perception.online_calibration import OnlineCalibration
 from lane_perception.runtime.base import Engine, Shot
 from lane_perception.runtime.choice import Device, open_runtime, uses_cuda
 from lane_perception.runtime.preprocess import View
@@ -19,6 +20,7 @@ from lanestack_core.arrays import Array
 from lanestack_core.camera import Camera, mount
 from lanestack_core.frame import Frame
 from lanestack_core.lanes import Lane, LaneSet
+from lanestack_core.odometry import Odometry
 from lanestack_core.virtual_camera import VirtualCamera
 
 # Rows, as fractions of the height, at which the horizon is sought until lanes give it away.
@@ -32,6 +34,7 @@ class LaneSettings(BaseModel):
     model: str = Field(default="", description="A lane model file; empty for the starter model")
     device: Device = Field(default="auto", description="auto takes the GPU whenever there is one")
     engine: Engine = Field(default="auto", description="On the GPU, auto takes TensorRT if the model was exported")
+    online_calibration: bool = Field(default=True, description="Correct mounts while driving, and report knocks")
 
     @property
     def model_path(self) -> Path:
@@ -46,13 +49,15 @@ def check_settings(settings: LaneSettings) -> None:
 
 
 class LaneStage:
-    """`cameras` is how many frames the GPU takes as one batch."""
+    """`cameras` is how many frames the GPU takes as one batch. `online` watches their mounts, unless it is off."""
 
     def __init__(self, settings: LaneSettings, cameras: int = 1) -> None:
         self._card = read_card(settings.model_path)
         self._runtime = open_runtime(settings.model_path, settings.device, cameras, settings.engine)
         self._estimators: dict[tuple[str, int, int], MountEstimator] = defaultdict(MountEstimator)
         self._guesses: dict[str, Iterator[float]] = defaultdict(lambda: cycle(_HORIZON_GUESSES))
+        self.online = OnlineCalibration() if settings.online_calibration else None
+        self._calibration_due = False
 
     @property
     def backend(self) -> str:
@@ -61,20 +66,42 @@ class LaneStage:
 
     @property
     def warnings(self) -> list[str]:
-        """Why the path in use is not the one that was asked for."""
-        return list(self._runtime.warnings)
+        """Why the path in use is not the one that was asked for, and which cameras have turned."""
+        return [*self._runtime.warnings, *(self.online.warnings() if self.online else ())]
+
+    def add_odometry(self, odometry: Odometry) -> None:
+        """Optional. It makes online calibration quicker and more exact."""
+        if self.online:
+            self.online.add_odometry(odometry)
 
     def process(self, frame: Frame, camera: Camera) -> LaneSet:
-        """Where the camera's mount is assumed, each frame refines it, and the result carries the estimate."""
+        """The result carries the camera's mount as it is estimated, if it is assumed or has been found wrong."""
         return self.process_batch([frame], [camera])[0]
 
     def process_batch(self, frames: Sequence[Frame], cameras: Sequence[Camera]) -> list[LaneSet]:
         """`process` for the frames that several cameras took together."""
+        self.calibrate()
+        if self.online:
+            cameras = list(map(self.online.corrected, frames, cameras))
         found = self._detect(frames, list(map(self._best_guess, frames, cameras)))
-        return [
+        found = [
             self._refine(frame, camera, self._estimator(frame, camera), lanes) if camera.mount_assumed else lanes
             for frame, camera, lanes in zip(frames, cameras, found, strict=True)
         ]
+        if self.online:
+            self._calibration_due = True
+            for frame, lanes in zip(frames, found, strict=True):
+                self.online.see(frame, lanes)
+        return found
+
+    def calibrate(self) -> None:
+        """The last batch's slow share of online calibration. Call it once the lanes are out, or the next batch will."""
+        if self.online and self._calibration_due:
+            self._calibration_due = False
+            knocked = self.online.measure()
+            for (name, _, _), estimator in self._estimators.items():
+                if name == knocked:
+                    estimator.forget()
 
     def detect_still(self, picture: Array) -> tuple[Lane, ...]:
         """The lanes of a lone (H, W, 3) uint8 BGR picture from an unknown camera."""

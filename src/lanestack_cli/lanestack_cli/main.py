@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from lanestack_cli.commands import bench, demo, detect, doctor, evaluate, model, plan, run, sim, train, world
+from lanestack_cli.commands import bench, demo, detect, doctor, evaluate, model, plan, rig, run, sim, train, world
 from lanestack_cli.console import say
 from lanestack_core.errors import InputError
 
@@ -21,6 +21,7 @@ app.command()(plan.plan)
 app.command()(detect.detect)
 app.command()(doctor.doctor)
 app.add_typer(model.app, name="model")
+app.add_typer(rig.app, name="rig")
 app.add_typer(train.app, name="train")
 app.add_typer(evaluate.app, name="eval")
 app.add_typer(bench.app, name="bench")

@@ -3,13 +3,15 @@
 import math
 from dataclasses import replace
 
+from lanestack_core.calibration_files import read_rig
 from lanestack_core.camera import DASHCAM_FIELD_OF_VIEW_RAD, Camera
 from lanestack_core.errors import InputError
 from lanestack_core.frame import Frame
 from lanestack_core.full_scale import from_full_scale
+from lanestack_core.intrinsics import is_rectified
 from lanestack_core.lens import Lens
 from lanestack_core.pose import Pose
-from lanestack_core.rig import MIN_HEIGHT_M, load_rig
+from lanestack_core.rig import MAX_HEIGHT_M, MIN_HEIGHT_M, RigLens
 from lanestack_core.transform_tree import BASE_LINK, TransformTree
 
 _CHECKED_PIXEL_STEP = 37
@@ -19,18 +21,24 @@ class Calibration:
     """Set `published_lens` and add to `transforms` as messages come. `warnings` describe the latest frame.
 
     `name` picks one of the rig's cameras in place of the front one. `raw` is the rig's until a source knows better.
+    `image_topic` tells whether the images are rectified, and `frame_from_image` how that has turned them.
     """
 
     def __init__(self, source: str, rig_path: str, name: str = "") -> None:
-        rig = load_rig(rig_path)
+        rig, self._notes = read_rig(rig_path)
         self.rig = next((camera for camera in rig.cameras if camera.name == name), rig.front)
         self.raw = self.rig.raw.format()
         self.published_lens: Lens | None = None
+        self.image_topic = ""
+        self.frame_from_image: Pose | None = None
         self.transforms = TransformTree()
         self.warnings: list[str] = []
         self._source, self._rig_path = source, rig_path
         self._latest: tuple[object, Camera] | None = None
-        self._rig_lens = self.rig.lens.lens() if self.rig.lens else None
+        self._rig_lenses = [lens for camera in rig.cameras for lens in (camera.lens, camera.rectified) if lens]
+        self._by_source = {
+            camera.source.removesuffix("/compressed").strip("/"): camera for camera in rig.cameras if camera.source
+        }
         self._rig_mount = self.rig.mount.base_from_camera() if self.rig.mount else None
 
     def set_samples(self, bits: int, alignment: str) -> None:
@@ -45,7 +53,7 @@ class Calibration:
 
     def camera(self, frame: Frame, frame_id: str = "") -> Camera:
         """The same object for as long as nothing changes."""
-        self.warnings = []
+        self.warnings = list(self._notes)
         self._check_raw_range(frame)
         lens, mount = self._lens(frame), self._mount(frame_id)
         known = (frame.width, frame.height, lens, self.raw, mount and (mount.rotation.tobytes(), *mount.translation))
@@ -57,28 +65,46 @@ class Calibration:
         return self._latest[1]
 
     def _lens(self, frame: Frame) -> Lens | None:
-        lens = self._rig_lens or self.published_lens
-        if lens and (lens.width, lens.height) != (frame.width, frame.height):
-            source, what = (self._rig_path, "the lens") if self.rig.lens else (self._source, "camera_info")
+        size, published = (frame.width, frame.height), self.published_lens
+        if own := self._own_lenses():
+            # From a file, the camera node has chosen among the rig's lenses, and publishes its choice.
+            chosen = [each for each in self._rig_lenses if published and each.lens(size) == published]
+            if fitting := [each for each in chosen + own if each.fits(*size)]:
+                return fitting[0].lens(size)
+            sizes = dict.fromkeys("about " * (not each.width) + "{}×{}".format(*each.size) for each in own)
             raise InputError(
-                source, f"{what} is for {lens.width}×{lens.height}, but the images are {frame.width}×{frame.height}"
+                self._rig_path, f"the lens is for {' or '.join(sizes)}, but the images are {size[0]}×{size[1]}"
             )
-        return lens
+        if published and (published.width, published.height) != size:
+            raise InputError(
+                self._source,
+                f"camera_info is for {published.width}×{published.height}, but the images are {size[0]}×{size[1]}",
+            )
+        return published
+
+    def _own_lenses(self) -> list[RigLens]:
+        """The likelier comes first. A camera that names the images' topic as its source is theirs."""
+        camera = self._by_source.get(self.image_topic.removesuffix("/compressed").strip("/"), self.rig)
+        lenses = (camera.rectified, camera.lens) if is_rectified(self.image_topic) else (camera.lens, camera.rectified)
+        return [lens for lens in lenses if lens]
 
     def _mount(self, frame_id: str) -> Pose | None:
-        if self._rig_mount:
-            return self._rig_mount
-        if not frame_id:
-            return None
+        return self._rig_mount or (self.published_mount(frame_id) if frame_id else None)
+
+    def published_mount(self, frame_id: str) -> Pose | None:
+        """From /tf_static. If it gives none that is usable, `warnings` say why."""
         base_from_camera = self.transforms.lookup(BASE_LINK, frame_id)
         if base_from_camera is None:
             self.warnings.append(f"/tf_static does not join {BASE_LINK} to the image's frame {frame_id}")
         elif base_from_camera.translation[2] < MIN_HEIGHT_M:
             self.warnings.append(f"/tf_static is ignored: {frame_id} is not above {BASE_LINK}, which is on the ground")
+        elif base_from_camera.translation[2] > MAX_HEIGHT_M:
+            height = base_from_camera.translation[2]
+            self.warnings.append(f"/tf_static is ignored: {frame_id} is {height:g} m up, so it is not in metres")
         elif base_from_camera.rotation[2, 2] > math.cos(math.radians(45)):
             self.warnings.append(f"/tf_static is ignored: {frame_id} is no optical frame, as its z axis points up")
         else:
-            return base_from_camera
+            return base_from_camera @ self.frame_from_image if self.frame_from_image else base_from_camera
         return None
 
     def _check_raw_range(self, frame: Frame) -> None:

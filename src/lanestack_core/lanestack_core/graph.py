@@ -48,7 +48,7 @@ SHARED_TOPICS = {
 # The roles that each node reads as `~/input/<role>` and writes as `~/output/<role>`.
 _WIRING = {
     CAMERA: (["acknowledgement"], ["frame", "image", "camera_info", "odometry", "tf_static", "clock"]),
-    LANES: (["frame", "image", "compressed_image", "camera_info", "tf_static"], ["lanes", "tf", "overlay"]),
+    LANES: (["frame", "image", "compressed_image", "camera_info", "odometry", "tf_static"], ["lanes", "tf", "overlay"]),
     FUSION: (["lanes", "odometry", "tf", "tf_static"], ["scene", "occupancy", "tf", "scene_markers"]),
     PLANNER: (["scene", "frame"], ["trajectory", "path", "trajectory_markers"]),
     FOLLOWER: (["trajectory", "odometry", "tf_static"], ["command"]),

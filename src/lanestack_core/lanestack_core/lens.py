@@ -12,7 +12,8 @@ import numpy as np
 from lanestack_core.arrays import Array
 
 LensModel = Literal["plumb_bob", "rational_polynomial", "equidistant"]
-_COEFFICIENT_COUNT = {"plumb_bob": 5, "rational_polynomial": 8, "equidistant": 4}
+COEFFICIENT_COUNT = {"plumb_bob": 5, "rational_polynomial": 8, "equidistant": 4}
+_CANCELLED = 0.003
 _FIXED_POINT_STEPS = 6  # tangential terms are small, so each step gains about two digits
 
 
@@ -52,7 +53,7 @@ class Lens:
 
     def coefficients(self, count: int) -> tuple[float, ...]:
         """Those that the model uses, filled up with zeros."""
-        used = self.distortion[: _COEFFICIENT_COUNT[self.model]]
+        used = self.distortion[: COEFFICIENT_COUNT[self.model]]
         return used + (0.0,) * (count - len(used))
 
     def _distorted_radius(self, radius: Array) -> Array:
@@ -88,10 +89,25 @@ class Lens:
         return plane
 
 
+def _blips(lens: Lens) -> list[tuple[float, float]]:
+    """OpenCV's rational fits often have a pole that a zero all but cancels. The lens goes on beyond that thin ring.
+
+    Each is a squared radius, and the share of it within which the curve may not rise.
+    """
+    if lens.model != "rational_polynomial":
+        return []
+    k1, k2, _, _, k3, k4, k5, k6 = np.round(lens.coefficients(8), 15).clip(-1e15, 1e15)
+    zeros, poles = np.roots([k3, k2, k1, 1]), np.roots([k6, k5, k4, 1])
+    gaps = {pole.real: np.abs(zeros / pole - 1).min(initial=1) for pole in poles if pole.real > 0 and not pole.imag}
+    return [(pole, 3 * math.sqrt(gap) + 1e-6) for pole, gap in gaps.items() if gap < _CANCELLED]
+
+
 @lru_cache(maxsize=64)
 def _radius_table(lens: Lens) -> tuple[Array, Array]:
     """Radii before and after distortion, as far as the one grows with the other."""
     radius = np.tan(np.linspace(0, math.radians(88), 2048))
+    for pole, reach in _blips(lens):
+        radius = radius[np.abs(radius**2 / pole - 1) > reach]
     distorted = lens._distorted_radius(radius)
     rising = np.logical_and.accumulate(np.diff(distorted, prepend=-1) > 0)
     return radius[rising], distorted[rising]

@@ -9,44 +9,22 @@ from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from scipy.spatial.transform import Rotation
 
-from lanestack_core.camera import mount
-from lanestack_core.lens import Lens, LensModel
+from lanestack_core.camera import BODY_FROM_OPTICAL, mount
+from lanestack_core.limits import MAX_CAMERAS
 from lanestack_core.pose import Pose
 from lanestack_core.raw import RawFormat
+from lanestack_core.rig_lens import RigLens as RigLens
 from lanestack_core.source_kind import is_pipeline, is_v4l2_device
-from lanestack_core.yaml_file import load_yaml_model
 
 FRONT = "front"
-MIN_HEIGHT_M = 0.02
-_COEFFICIENT_COUNTS = {"plumb_bob": (0, 4, 5), "rational_polynomial": (0, 8), "equidistant": (0, 4)}
+MIN_HEIGHT_M, MAX_HEIGHT_M = 0.02, 10
+MAX_NAME_LENGTH = 100
 
 
 class _Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class RigLens(_Section):
-    """In pixels, as in `sensor_msgs/CameraInfo`. The lower bounds catch millimetres and normalised values."""
-
-    width: int = Field(ge=16)
-    height: int = Field(ge=16)
-    fx: float = Field(ge=20)
-    fy: float = Field(ge=20)
-    cx: float
-    cy: float
-    model: LensModel = "plumb_bob"
-    distortion: tuple[float, ...] = ()
-
-    @model_validator(mode="after")
-    def _coefficients_fit_the_model(self) -> RigLens:
-        counts = _COEFFICIENT_COUNTS[self.model]
-        if len(self.distortion) not in counts:
-            raise ValueError(f"{self.model} has {counts[-1]} distortion coefficients, found {len(self.distortion)}")
-        return self
-
-    def lens(self) -> Lens:
-        return Lens(**self.model_dump())
 
 
 class RigMount(_Section):
@@ -54,19 +32,27 @@ class RigMount(_Section):
 
     x_m: float = Field(ge=-30, le=30)
     y_m: float = Field(default=0, ge=-5, le=5)
-    z_m: float = Field(ge=MIN_HEIGHT_M, le=10)
+    z_m: float = Field(ge=MIN_HEIGHT_M, le=MAX_HEIGHT_M)
     roll_deg: float = Field(default=0, ge=-180, le=180)
     pitch_deg: float = Field(default=0, ge=-90, le=90)
     yaw_deg: float = Field(default=0, ge=-360, le=360)
+
+    @classmethod
+    def of(cls, base_from_camera: Pose) -> RigMount:
+        """To the millimetre and the thousandth of a degree."""
+        body = base_from_camera @ BODY_FROM_OPTICAL.inverse()
+        values = [*body.translation, *Rotation.from_matrix(body.rotation).as_euler("xyz", degrees=True)]
+        return cls(**{key: round(float(value), 3) + 0.0 for key, value in zip(cls.model_fields, values, strict=True)})
 
     def base_from_camera(self) -> Pose:
         return mount(self.x_m, self.y_m, self.z_m, *map(math.radians, (self.roll_deg, self.pitch_deg, self.yaw_deg)))
 
 
 class RigRaw(_Section):
-    """`pattern` is for image files. Messages name their own."""
+    """`pattern`, or `mono` for a sensor without colours, is for image files. Messages name their own."""
 
     pattern: Literal["rggb", "bggr", "gbrg", "grbg"] | None = None
+    mono: bool = False
     bits: int = Field(default=12, ge=8, le=16)
     alignment: Literal["low", "high"] = "low"
     black_level: int = Field(default=0, ge=0)
@@ -76,6 +62,12 @@ class RigRaw(_Section):
     @classmethod
     def _also_as_data_sheets_write_it(cls, pattern: object) -> object:
         return pattern.lower() if isinstance(pattern, str) else pattern
+
+    @field_validator("knees", mode="before")
+    @classmethod
+    def _also_as_a_table_or_from_the_origin(cls, knees: object) -> object:
+        knees = list(knees.items()) if isinstance(knees, dict) else knees
+        return [knee for knee in knees if knee not in ([0, 0], (0, 0))] if isinstance(knees, list) else knees
 
     @model_validator(mode="after")
     def _curve_rises_above_black(self) -> RigRaw:
@@ -111,10 +103,11 @@ class RigCapture(_Section):
 class RigCamera(_Section):
     """`name` becomes part of topic and frame names. `rate_hz` is asked of a device, and times the images of a folder.
 
-    `source` is a V4L2 device, a GStreamer pipeline or a driver's image topic.
+    `source` is a V4L2 device, a GStreamer pipeline or a driver's image topic. `rectified` is the lens of the same
+    camera's rectified images.
     """
 
-    name: str = FRONT
+    name: str = Field(default=FRONT, max_length=MAX_NAME_LENGTH)
     source: str = ""
     capture: RigCapture = RigCapture()
     lanes: bool = Field(
@@ -122,6 +115,7 @@ class RigCamera(_Section):
     )
     rate_hz: float | None = Field(default=None, ge=0.01, le=1000)
     lens: RigLens | None = None
+    rectified: RigLens | None = None
     mount: RigMount | None = None
     raw: RigRaw = RigRaw()
 
@@ -143,7 +137,7 @@ class RigCamera(_Section):
     @model_validator(mode="after")
     def _capture_fits_the_lens(self) -> RigCamera:
         lens, capture = self.lens, self.capture
-        if lens and capture.width and (capture.width, capture.height) != (lens.width, lens.height):
+        if lens and lens.width and capture.width and (capture.width, capture.height) != lens.size:
             raise ValueError(
                 f"the lens is for {lens.width}×{lens.height}, but capture asks for {capture.width}×{capture.height}"
             )
@@ -152,7 +146,7 @@ class RigCamera(_Section):
 
 class Rig(_Section):
     format_version: Literal[1] = 1
-    cameras: tuple[RigCamera, ...] = Field(min_length=1)
+    cameras: tuple[RigCamera, ...] = Field(min_length=1, max_length=MAX_CAMERAS)
 
     @field_validator("format_version", mode="before")
     @classmethod
@@ -184,5 +178,7 @@ class Rig(_Section):
 
 
 def load_rig(path: str | Path) -> Rig:
-    """An empty path gives one front camera of which nothing is known."""
-    return load_yaml_model(path, Rig) if path else Rig(cameras=(RigCamera(),))
+    """A rig file, or another tool's calibration. An empty path gives one front camera of which nothing is known."""
+    from lanestack_core.calibration_files import read_rig  # which builds on this module
+
+    return read_rig(path)[0]

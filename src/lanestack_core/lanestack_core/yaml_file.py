@@ -1,77 +1,92 @@
 """Read a YAML file into a pydantic model, or say which key is wrong and why."""
 
 import difflib
+import json
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import yaml
 from pydantic import BaseModel, ValidationError
 
 from lanestack_core.errors import InputError
+from lanestack_core.yaml_loader import BoundedLoader
 
 Model = TypeVar("Model", bound=BaseModel)
 
+MAX_BYTES = 2**20
 _WRONG_SPACES = {"\t": "a tab", "\xa0": "a no-break space"}
-
-
-class _UniqueKeyLoader(yaml.SafeLoader):
-    """PyYAML keeps the last of two equal keys, which hides an editing mistake."""
-
-    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
-        node = super().compose_mapping_node(anchor)
-        seen = set()
-        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
-            if key.value in seen:
-                raise yaml.MarkedYAMLError(problem=f"duplicate key {key.value}", problem_mark=key.start_mark)
-            seen.add(key.value)
-        return node
 
 
 def load_yaml_model(path: str | Path, model: type[Model]) -> Model:
     """The file's mapping as a `model`, which should forbid extra keys. An empty file gives its defaults."""
-    values = _read(Path(path))
-    if not isinstance(values, dict | None):
-        raise InputError(path, f"expected keys with values, found a {type(values).__name__}")
-    try:
-        return model.model_validate(values or {})
-    except ValidationError as error:
-        raise InputError(path, _describe(error, model)) from error
+    return validated(path, parse_yaml(path, read_text(path)), model)
 
 
-def _read(path: Path) -> object:
+def read_text(path: str | Path) -> str:
+    """UTF-8 or UTF-16, with or without a byte-order mark. Other bytes, as in a comment, do no harm."""
     try:
-        # Given bytes, PyYAML honours the byte-order marks of UTF-8 and UTF-16 that Windows editors write.
-        return yaml.load(path.read_bytes(), _UniqueKeyLoader)
+        with Path(path).open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(path, error.strerror or str(error)) from error
+    if len(content) > MAX_BYTES:
+        raise InputError(path, f"is larger than {MAX_BYTES >> 20} MiB, the limit for a file of settings")
+    return content.decode(json.detect_encoding(content), errors="replace")
+
+
+def parse_yaml(path: str | Path, text: str) -> dict[Any, Any]:
+    try:
+        values = yaml.load(text, BoundedLoader)
     except yaml.MarkedYAMLError as error:
         raise InputError(path, _locate(error)) from error
     except yaml.YAMLError as error:
         raise InputError(path, "not text in UTF-8 or UTF-16") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(path, f"not valid YAML: {error}") from error
+    except (ValueError, LookupError, AttributeError, TypeError, OverflowError) as error:  # a value unfit for its tag
+        raise InputError(path, f"not valid YAML: {error!s:.100}") from error
+    if not isinstance(values, dict | None):
+        raise InputError(path, f"expected keys with values, found a {type(values).__name__}")
+    return values or {}
+
+
+def validated(path: str | Path, values: object, model: type[Model]) -> Model:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise InputError(path, describe(error, model)) from error
+
+
+def describe(error: ValidationError, model: type[BaseModel]) -> str:
+    # A misspelt key also leaves the right one missing, and the misspelling is the more useful news.
+    first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+    key = ".".join(f"{part!s:.60}" for part in first["loc"])
+    if first["type"] == "extra_forbidden":
+        close = difflib.get_close_matches(str(first["loc"][-1])[:60], _keys_at(model, first["loc"][:-1]), 1, 0.5)
+        return f"unknown key {key}" + (f" (did you mean {close[0]}?)" if close else "")
+    cause = first["msg"].removeprefix("Value error, ")
+    if isinstance(first["input"], str | int | float):
+        cause += f", found {first['input']!r:.60}"
+    return f"{key}: {cause}" if key else cause
+
+
+def _keys_at(annotation: Any, location: Sequence[int | str]) -> list[str]:
+    """The keys of the section that `location` leads to, through lists and optional sections."""
+    if get_args(annotation):
+        return [key for inner in get_args(annotation) for key in _keys_at(inner, location)]
+    fields = getattr(annotation, "model_fields", {})
+    names = [part for part in location if isinstance(part, str)]
+    if not names:
+        return list(fields)
+    return _keys_at(fields[names[0]].annotation, names[1:]) if names[0] in fields else []
 
 
 def _locate(error: yaml.MarkedYAMLError) -> str:
     """A wrong kind of space cannot be seen, and may show as an error on the next line."""
     if not (mark := error.problem_mark):
         return str(error.problem)
-    lines = (mark.buffer or "").splitlines()
+    lines, place = (mark.buffer or "").splitlines(), f"line {mark.line + 1}: {error.problem!s:.200}"
     for number in (mark.line + 1, mark.line):
         for space, name in _WRONG_SPACES.items():
             if space in "".join(lines[number - 1 : number]):
-                return f"line {mark.line + 1}: {error.problem} (line {number} has {name}: use plain spaces)"
-    return f"line {mark.line + 1}: {error.problem}"
-
-
-def _describe(error: ValidationError, model: type[BaseModel]) -> str:
-    # A misspelt key also leaves the right one missing, and the misspelling is the more useful news.
-    first = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-    key = ".".join(str(part) for part in first["loc"])
-    if first["type"] == "extra_forbidden":
-        close = difflib.get_close_matches(key, model.model_fields, n=1)
-        return f"unknown key {key}" + (f" (did you mean {close[0]}?)" if close else "")
-    cause = first["msg"].removeprefix("Value error, ")
-    if isinstance(first["input"], str | int | float):
-        cause += f", found {first['input']!r:.60}"
-    return f"{key}: {cause}" if key else cause
+                return f"{place} (line {number} has {name}: use plain spaces)"
+    return place

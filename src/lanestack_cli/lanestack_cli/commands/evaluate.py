@@ -44,3 +44,24 @@ def lanes(
             metric.add([lane.points for lane in stage.detect_still(picture)], example, picture.shape[:2])
             advance()
     print_result(metric.result() | {"images": len(examples), "backend": stage.backend}, as_json)
+
+
+@app.command()
+def calibration(
+    seed: Annotated[int, typer.Option(min=0, max=2**62, help="The first episode's.")] = 0,
+    episodes: Annotated[int, typer.Option(min=1, max=1000, help="Their seeds count up from --seed.")] = 4,
+    error: Annotated[int, typer.Option(min=0, max=10, metavar="DEG", help="Of the mount's pitch and of its yaw.")] = 2,
+    device: DeviceOption = Device.AUTO,
+    as_json: JsonOption = False,
+) -> None:
+    """What online calibration leaves of a mount's error, after 20 s of simulated driving in closed loop."""
+    from lane_perception.stage import LaneSettings, LaneStage
+    from lanestack_cli.rigs.evaluation import drive_miscalibrated
+
+    drives = []
+    with closing(LaneStage(LaneSettings(device=device.value))) as stage:
+        for each in range(seed, seed + episodes):
+            drives.append(drive_miscalibrated(stage, each, error, device.value))
+            say(", ".join(f"{key} {value}" for key, value in drives[-1].items()))
+    worst = {f"worst_{key}": max(abs(drive[key]) for drive in drives) for key in ("pitch_error_deg", "yaw_error_deg")}
+    print_result({"episodes": episodes, **worst} | ({"drives": drives} if as_json else {}), as_json)

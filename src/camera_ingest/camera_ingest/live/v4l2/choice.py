@@ -17,7 +17,7 @@ _OTHER_NAMES = {"MJPEG": "MJPG", "YUY2": "YUYV", "GRAY": "GREY"}
 def wanted_size(camera: RigCamera) -> Size | None:
     if camera.capture.width and camera.capture.height:
         return camera.capture.width, camera.capture.height
-    return (camera.lens.width, camera.lens.height) if camera.lens else None
+    return camera.lens.size if camera.lens and camera.lens.width else None
 
 
 def choose_mode(camera: RigCamera, modes: list[Mode], present_code: str) -> Mode:

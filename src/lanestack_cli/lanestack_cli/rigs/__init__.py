@@ -1,0 +1,1 @@
+"""What `lanestack rig` does: showing and writing rigs, and calibrating lenses and mounts."""
