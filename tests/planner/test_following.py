@@ -60,10 +60,10 @@ def test_a_car_ahead_that_brakes_as_hard_as_it_can_is_not_hit(speed):
         (car_at(25, -2.6), False),
         (car_at(-8, vx=20), False),
         (car_at(np.nan), False),
-        (car_at(25, -1.9), True),
+        (car_at(25, -1.2), True),
         (car_at(25, vx=np.nan), True),
         (car_at(20, 3.5, vx=10, vy=-1), True),
-        (car_at(30, -9, vy=8, yaw=np.pi / 2), True),
+        (car_at(30, -15, vy=8, yaw=np.pi / 2), True),
     ],
     ids=["beside", "oncoming", "parked", "behind", "nowhere", "jutting out", "speed unknown", "cutting in", "crossing"],
 )

@@ -1,8 +1,12 @@
-"""The state that a plan starts from, and the step in which it advances."""
+"""The state that a plan starts from, and the steps in which it advances."""
 
 from dataclasses import dataclass
 
+import numpy as np
+
 STEP_S = 0.2
+KNOTS = 31  # the start, and 6 s
+TIMES_S = np.arange(KNOTS) * STEP_S
 
 
 @dataclass(frozen=True)

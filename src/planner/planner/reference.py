@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
+from scipy.linalg import solveh_banded
 
 from lanestack_core import polyline
 from lanestack_core.arrays import Array
@@ -13,16 +14,28 @@ from lanestack_core.pose import Pose
 
 STEP_M = 1.0
 STATIONS_M = np.arange(500) * STEP_M  # room for a comfortable stop from top speed
-_SMOOTHING_M = 3.0
+_SMOOTHING_M, _LEAST_SMOOTHING_M = 3.0, 2.0
 _MAX_MISS_M = 4.0
 _MAX_MISS_RAD = 0.8
 
 
 @cache
 def _roughness(count: int) -> Array:
-    """A penalty on the change of curvature, which leaves a steady bend alone."""
-    kinks = np.diff(np.eye(count), 3, axis=0)
-    return np.asarray((_SMOOTHING_M / STEP_M) ** 6 * kinks.T @ kinks)
+    """The lower diagonals of a penalty on the change of curvature, which leaves a steady bend alone."""
+    kink, bands = np.array([-1.0, 3, -3, 1]), np.zeros((4, count))
+    for below in range(4):
+        bands[below, : count - below] = np.convolve(np.ones(count - 3), kink[below:] * kink[: 4 - below])
+    return bands
+
+
+def _smoothed(points: Array, known: Array, over_m: float) -> tuple[complex, Array, Array]:
+    """The first point, and the stations and headings of all."""
+    bands = (over_m / STEP_M) ** 6 * _roughness(len(points))
+    bands[0] += known
+    smooth = solveh_banded(bands, points * known[:, None], lower=True, check_finite=False)
+    tangents = polyline.normals(smooth) @ (-1j, 1)
+    turns = np.angle(np.concatenate([tangents[:1], tangents[1:] * tangents[:-1].conj()]))
+    return complex(*smooth[0]), polyline.stations(smooth), turns.cumsum()
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +46,15 @@ class Reference:
     heading: Array
     curvature: Array
 
+    @cached_property
+    def table(self) -> Array:
+        """(4, N): x, y, heading and curvature."""
+        return np.array([self.points.real, self.points.imag, self.heading, self.curvature])
+
+    def curve(self, length_m: float) -> Array:
+        """(N, 2) points, STEP_M apart."""
+        return self.points[: max(round(length_m / STEP_M), 1) + 1, None].view(float)
+
     @classmethod
     def arc(cls, curvature: float) -> Reference:
         """Onwards from the car with its steering held."""
@@ -41,19 +63,26 @@ class Reference:
     @classmethod
     def through(cls, points: Array, known: Array) -> Reference:
         """Smooth (N, 2) points about STEP_M apart, the first beside the car. Those not `known` are extrapolated."""
-        smooth = np.linalg.solve(np.diag(known) + _roughness(len(points)), points * known[:, None])
-        stations = polyline.stations(smooth)
-        headings = np.unwrap(np.angle(polyline.normals(smooth) @ (-1j, 1)))
-        return cls._from_headings(complex(*smooth[0]), stations, headings)
+        return cls._from_headings(*_smoothed(points, known, _SMOOTHING_M))
 
     @classmethod
-    def _from_headings(cls, first: complex, stations: Array, headings: Array) -> Reference:
+    def along(cls, points: Array) -> Reference:
+        """For four or more points that are exact, such as a map's. It cuts corners less, and runs straight on."""
+        return cls._from_headings(*_smoothed(points, np.ones(len(points)), _LEAST_SMOOTHING_M), bends_on=False)
+
+    @classmethod
+    def _from_headings(cls, first: complex, stations: Array, headings: Array, bends_on: bool = True) -> Reference:
         """Past the last station, the curve bends on as it did over its second half."""
         halfway = stations[-1] / 2
-        bend = (headings[-1] - np.interp(halfway, stations, headings)) / halfway
+        bend = bends_on * (headings[-1] - np.interp(halfway, stations, headings)) / halfway
         heading = np.interp(STATIONS_M, stations, headings) + bend * np.maximum(STATIONS_M - stations[-1], 0)
         steps = STEP_M * np.exp(0.5j * (heading[:-1] + heading[1:]))
         return cls(first + np.concatenate([[0], np.cumsum(steps)]), heading, np.gradient(heading, STEP_M))
+
+    def shifted(self, leftwards_m: Array) -> Reference:
+        """Moved sideways at its first stations, and smoothed."""
+        rows = slice(len(leftwards_m))
+        return self.along((self.points[rows] + 1j * leftwards_m * np.exp(1j * self.heading[rows]))[:, None].view(float))
 
     def moved(self, old_from_new: Pose) -> Reference | None:
         """The rest of the curve, for a car that has moved along it. None if the car has left it."""

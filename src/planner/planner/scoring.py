@@ -20,11 +20,16 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Choice:
-    """`failed` holds the reason of each gate that the winner fails, and `costs` each weighted cost of the winner."""
+class Score:
+    """`failed` holds the reason of each gate that a candidate fails, and `costs` each of its weighted costs.
 
-    index: int
+    The least `violation` wins, and then the least `total`. `floor` is the part of that which no child will be below.
+    """
+
+    violation: float
     failed: tuple[str, ...]
+    total: float
+    floor: float
     costs: dict[str, float]
 
 
@@ -32,15 +37,25 @@ class Scorer:
     def __init__(self, gates: Sequence[str], costs: Sequence[str]) -> None:
         self._gates = [_module("gates", name) for name in gates]
         self._costs = {name: (_module("costs", name), weight) for name, weight in map(_name_and_weight, costs)}
+        self._lasting = np.array([not getattr(module, "SEARCH_LOWERS_IT", False) for module, _ in self._costs.values()])
 
-    def choose(self, candidates: Candidates, situation: Situation) -> Choice:
-        """The cheapest candidate that passes every gate. If there is none, the one that fails by least."""
-        zeros = np.zeros(len(candidates))
-        violations: list[Array] = [gate.violation(candidates, situation) for gate in self._gates]
-        costs = {name: weight * module.cost(candidates, situation) for name, (module, weight) in self._costs.items()}
-        best = int(np.lexsort([sum(costs.values(), zeros), sum(violations, zeros)])[0])
-        failed = tuple(gate.REASON for gate, amounts in zip(self._gates, violations, strict=True) if amounts[best] > 0)
-        return Choice(best, failed, {name: float(amounts[best]) for name, amounts in costs.items()})
+    def scores(self, candidates: Candidates, situation: Situation) -> list[Score]:
+        violations = _table([gate.violation(candidates, situation) for gate in self._gates], len(candidates))
+        costs = _table(
+            [weight * each.cost(candidates, situation) for each, weight in self._costs.values()], len(candidates)
+        )
+        floors = (costs @ self._lasting).tolist()
+        return [
+            Score(sum(amounts), self._failed(amounts), sum(own), floor, dict(zip(self._costs, own, strict=True)))
+            for amounts, own, floor in zip(violations.tolist(), costs.tolist(), floors, strict=True)
+        ]
+
+    def _failed(self, amounts: Sequence[float]) -> tuple[str, ...]:
+        return tuple(gate.REASON for gate, amount in zip(self._gates, amounts, strict=True) if amount > 0)
+
+
+def _table(columns: Sequence[Array], count: int) -> Array:
+    return np.array(columns, float).reshape(len(columns), count).T
 
 
 def _name_and_weight(entry: str) -> tuple[str, float]:

@@ -1,5 +1,7 @@
 """What can be tuned in the planner. The limits that no plan exceeds are the vehicle's."""
 
+from typing import Literal
+
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from planner.scoring import Scorer
@@ -10,7 +12,7 @@ class PlannerSettings(BaseModel):
 
     timeout_s: float = Field(default=0.5, gt=0, le=5, description="The car stops once no scene has come for this long")
     cruise_speed_mps: float = Field(
-        default=12.0, gt=0, description="The speed to gather on an open road. A faster car keeps the speed that it has"
+        default=12.0, gt=0, description="The speed to gather where no limit is known. A faster car keeps its own"
     )
     acceleration_mps2: float = Field(default=1.5, ge=0.1, description="Comfortable acceleration")
     braking_mps2: float = Field(default=2.5, ge=0.5, description="Comfortable braking, as a positive number")
@@ -25,11 +27,33 @@ class PlannerSettings(BaseModel):
     min_lane_width_m: float = Field(default=2.3, gt=0, description="A narrower gap between two lines is no lane")
     max_lane_width_m: float = Field(default=5.2, gt=0, description="On a wider road, the car holds its place")
     max_unseen_s: float = Field(default=0.5, gt=0, description="A plan is degraded if its lane is unseen for longer")
+    clearance_m: float = Field(
+        default=0.3, ge=0, le=2, description="The least room beside a vehicle; twice for a person"
+    )
+    time_gap_s: float = Field(
+        default=1.0, ge=0, le=3, description="The time between the car and one that crosses its way"
+    )
+    steering_response_s: float = Field(default=1.0, ge=0.3, le=3, description="How fast a graph's lane is steered to")
+    patience_s: float = Field(default=8.0, ge=0, description="A vehicle that has stood this long may be passed")
+    others_react: bool = Field(default=True, description="Drivers brake for the car. Those of a recording do not")
+    ghosts: bool = Field(default=True, description="Allow for road users where the cameras cannot see")
+    creep_speed_mps: float = Field(default=1.5, ge=0.3, description="No ghost pedestrian slows the car below this")
+    decisions: tuple[Literal["yield", "go", "expect"], ...] = Field(
+        default=("yield", "go", "expect"), description="The branches at a conflict with a road user"
+    )
+    expansions: int = Field(default=18, ge=0, le=100_000, description="The most branchings for one plan")
+    deadline_s: float = Field(
+        default=0.0, ge=0, description="The search also ends after this long. With 0 it does not, so results repeat"
+    )
     gates: tuple[str, ...] = Field(
-        default=("lane_departure", "stopping_room"), description="Files in planner/gates that a plan must pass"
+        default=("lane_departure", "stopping_room", "collision", "way_out"),
+        description="Files in planner/gates that a plan must pass",
     )
     costs: tuple[str, ...] = Field(
-        default=("centring", "comfort", "cornering", "progress", "lane_choice"),
+        default=(
+            *("collision", "occupancy", "road_edges", "signals", "speeding", "courtesy", "commitment"),
+            *("centring", "comfort", "cornering", "progress", "lane_choice", "route", "destination"),
+        ),
         description="Files in planner/costs that rank the plans, each as name or name:weight",
     )
 

@@ -1,26 +1,37 @@
-"""How fast the car may go along a goal."""
+"""How fast the car may go along a goal, at each of STATIONS_M."""
 
 import numpy as np
 
 from lanestack_core.arrays import Array
 from lanestack_core.vehicle import Vehicle
 from planner.goals import Goal
-from planner.reference import STATIONS_M, Reference
+from planner.reference import STATIONS_M, STEP_M, Reference
 from planner.settings import PlannerSettings
 
 CRAWL_MPS = 3.0  # slow enough for any bend that a car can steer round
 _BRAKING_SHARE = 0.6  # of comfortable braking; the rest is for catching up with the limit
+_STEERING_SHARE = 0.9  # of its fastest rate
 
 
-def road_speed(goal: Goal, speed_mps: float, vehicle: Vehicle, settings: PlannerSettings) -> float:
-    """Where the road is straight. No sign is read, so a car above the cruising speed is taken to be allowed to be."""
-    in_sight = max(goal.known_m / settings.min_sight_s, CRAWL_MPS)
-    return min(max(settings.cruise_speed_mps, speed_mps), in_sight, vehicle.max_speed_mps)
+def road_speeds(goal: Goal, kept_mps: float, vehicle: Vehicle, settings: PlannerSettings) -> Array:
+    """Where no limit is known, a car that was above the cruising speed, at `kept_mps`, is taken to be allowed to be."""
+    most = min(max(goal.known_m / settings.min_sight_s, CRAWL_MPS), vehicle.max_speed_mps)
+    unsigned = max(settings.cruise_speed_mps, kept_mps)
+    if goal.speed_limit_mps is None:
+        return np.full(len(STATIONS_M), min(unsigned, most))
+    return np.asarray(np.minimum(np.where(np.isfinite(goal.speed_limit_mps), goal.speed_limit_mps, unsigned), most))
 
 
 def bend_speeds(reference: Reference, vehicle: Vehicle, settings: PlannerSettings) -> Array:
-    """At each of STATIONS_M, the speed from which every bend to come can be reached and taken in comfort."""
+    """From which every bend to come can be reached, steered into and taken in comfort."""
     cornering = min(settings.lateral_acceleration_mps2, vehicle.max_lateral_acceleration_mps2)
+    speeds = np.sqrt(cornering / np.maximum(np.abs(reference.curvature), 1e-6))
+    winding = np.abs(reference.curvature[2:] - reference.curvature[:-2]) * vehicle.wheelbase_m / (2 * STEP_M)
+    speeds[1:-1] = np.minimum(speeds[1:-1], _STEERING_SHARE * vehicle.max_steering_rate_radps / (winding + 1e-6))
+    return np.maximum(approached(speeds, vehicle, settings), CRAWL_MPS)
+
+
+def approached(speeds: Array, vehicle: Vehicle, settings: PlannerSettings) -> Array:
+    """Lowered, so that gentle braking reaches each from those before it."""
     shed = 2 * _BRAKING_SHARE * min(settings.braking_mps2, vehicle.max_braking_mps2) * STATIONS_M
-    squared = cornering / np.maximum(np.abs(reference.curvature), 1e-6)
-    return np.asarray(np.maximum(np.sqrt(np.minimum.accumulate((squared + shed)[::-1])[::-1] - shed), CRAWL_MPS))
+    return np.asarray(np.sqrt(np.minimum.accumulate((speeds**2 + shed)[::-1])[::-1] - shed))

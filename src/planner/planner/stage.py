@@ -1,6 +1,7 @@
-"""A scene in, a trajectory out: goals, then candidates for each, then gates and costs."""
+"""A scene in, a trajectory out: the search, the last check, and a stop when either has nothing to offer."""
 
 import math
+import time
 from dataclasses import dataclass, replace
 
 from lanestack_core.odometry_buffer import is_finite
@@ -8,17 +9,24 @@ from lanestack_core.pose import Pose
 from lanestack_core.scene import Scene
 from lanestack_core.trajectory import Trajectory
 from lanestack_core.vehicle import Vehicle
-from planner.candidates import following, stopping
-from planner.goals import Goal, lane_goals
+from planner.candidates import Candidates, stopping
+from planner.compiled import compile_kernels
+from planner.deliberation import Deliberation, Round
+from planner.destination import Destination
+from planner.explanation import Explanation
+from planner.goals import Goal
+from planner.last_check import fault_of
 from planner.leaders import leaders
 from planner.motion import Motion
+from planner.others.tracks import MAX_USERS, Tracks
 from planner.plan import Plan
 from planner.reference import Reference
 from planner.scoring import Scorer
+from planner.search.arrival import Target
 from planner.settings import PlannerSettings
 from planner.situation import Situation
 
-__all__ = ["PlannerSettings", "PlannerStage"]
+__all__ = ["Destination", "PlannerSettings", "PlannerStage"]
 
 _STANDSTILL = Motion(0.0, 0.0, 0.0)
 _STEERING_SHOWS_MPS = 1.0  # slower than this, the yaw rate says little about the steering
@@ -31,53 +39,79 @@ class _Last:
     stamp_ns: int
     odom_from_base: Pose | None
     plan: Plan
+    brakes_s: float  # after the stamp, if no scene follows
 
 
 class PlannerStage:
+    """Making one compiles the inner loops, or loads them from Numba's cache."""
+
     def __init__(self, settings: PlannerSettings, vehicle: Vehicle) -> None:
         self._settings, self._vehicle = settings, vehicle
         self._scorer = Scorer(settings.gates, settings.costs)
+        compile_kernels()
+        self._forget()
+
+    def _forget(self) -> None:
+        self._tracks, self._deliberation = Tracks(), Deliberation(self._settings, self._vehicle, self._scorer)
         self._last: _Last | None = None
+        self._round: Round | None = None
         self._kept_mps = 0.0
 
-    def process(self, scene: Scene) -> Trajectory:
+    def process(self, scene: Scene, destination: Destination | None = None) -> Trajectory:
         """The plan for this scene. A stamp before the last one starts a new drive."""
+        deadline = time.monotonic() + (self._settings.deadline_s or math.inf)
         if self._last and scene.stamp_ns < self._last.stamp_ns:
-            self._last = None
-        fault = _odometry_fault(scene)
+            self._forget()
+        fault, doubt = _odometry_fault(scene), ""
         start = self._start(scene, trusted=not fault)
-        if self._last is None or abs(start.speed - self._kept_mps) > _SAME_SPEED_MPS:
-            self._kept_mps = start.speed
-        goals = [self._among_traffic(goal, scene) for goal in lane_goals(scene, self._settings)]
-        if goals:
-            plan, doubt = self._best(scene, start, goals)
-            if fault:
-                plan = self._brake(plan.goal, start)
-        else:
-            fault, doubt = fault or "no road in sight", ""
+        self._round = self._deliberate(scene, start, None if fault else destination, deadline)
+        if self._round is None:
+            fault = fault or "no road in sight"
             plan = self._brake(self._among_traffic(self._remembered_goal(scene) or self._held(start), scene), start)
-        self._last = _Last(scene.stamp_ns, scene.ego.odom_from_base if is_finite(scene.ego) else None, plan)
+        else:
+            branch, score = self._round.winner
+            goal = self._among_traffic(branch.course.goal, scene)
+            plan = Plan(replace(Candidates.of([branch]), goals=[goal]))
+            crowd = f"only the nearest {MAX_USERS} road users are heeded" * (len(scene.objects) > MAX_USERS)
+            doubt = "; ".join(filter(None, [*score.failed, goal.doubt, crowd]))
+            if fault:
+                plan = self._brake(goal, start)
+            elif fault := fault_of(plan.trajectory(scene.stamp_ns, "stop", ""), scene, self._vehicle):
+                plan = Plan(stopping(goal, start, self._vehicle, self._settings, hard=True))
+        odom_from_base = scene.ego.odom_from_base if is_finite(scene.ego) else None
+        self._last = _Last(scene.stamp_ns, odom_from_base, plan, self._settings.timeout_s)
         return plan.trajectory(scene.stamp_ns, "stop" if fault else "degraded" if doubt else "ok", fault or doubt)
 
     def stop(self, elapsed_s: float, reason: str) -> Trajectory:
-        """A comfortable stop in the last plan's lane, `elapsed_s` after the last scene.
+        """A stop in the last plan's lane, `elapsed_s` after the last scene.
 
-        It is stamped that much later, and starts from where the car should be by then, having begun to brake at
-        `timeout_s`. Repeated calls therefore give the rest of one stop. Before any scene, it is a standstill.
+        It is stamped that much later, and starts from where the car should be by then, having begun to brake at the
+        first call or at `timeout_s`. Repeated calls therefore give the rest of one stop. Before any scene, it is a
+        standstill.
         """
         if self._last is None:
             return self._brake(None, _STANDSTILL).trajectory(0, "stop", reason)
         elapsed_s = max(elapsed_s, 0.0)
+        self._last = replace(self._last, brakes_s=min(elapsed_s, self._last.brakes_s))
         plan = self._brake_from(*self._followed(self._last, elapsed_s))
         return plan.trajectory(self._last.stamp_ns + round(elapsed_s * 1e9), "stop", reason)
 
-    def _best(self, scene: Scene, start: Motion, goals: list[Goal]) -> tuple[Plan, str]:
-        """The winner, and why it is degraded."""
-        last_goal = self._last.plan.goal if self._last else None
-        candidates = following(goals, start, self._vehicle, self._settings, self._kept_mps)
-        choice = self._scorer.choose(candidates, Situation(scene, start, last_goal, self._vehicle, self._settings))
-        plan = Plan(candidates, choice.index)
-        return plan, "; ".join(filter(None, [*choice.failed, plan.goal.doubt]))
+    def explain(self) -> Explanation:
+        """Of the last scene's search. It is empty if there was no goal."""
+        return self._round.explanation() if self._round else Explanation()
+
+    def _deliberate(
+        self, scene: Scene, start: Motion, destination: Destination | None, deadline: float
+    ) -> Round | None:
+        if self._last is None or abs(start.speed - self._kept_mps) > _SAME_SPEED_MPS:
+            self._kept_mps = start.speed
+        tracks, last_goal = (
+            self._tracks.update(scene.objects, scene.stamp_ns),
+            self._last.plan.goal if self._last else None,
+        )
+        situation = Situation(scene, start, last_goal, self._vehicle, self._settings, tracks)
+        target = Target.of(destination, scene.ego.odom_from_base, scene.stamp_ns)
+        return self._deliberation.plan(situation, target, self._kept_mps, deadline)
 
     def _brake(self, goal: Goal | None, start: Motion) -> Plan:
         return Plan(stopping(goal or self._held(start), start, self._vehicle, self._settings))
@@ -94,17 +128,16 @@ class PlannerStage:
 
     def _followed(self, last: _Last, elapsed_s: float) -> tuple[Plan, float]:
         """The plan that the car is on, so long after the last scene, and the time along it."""
-        timeout_s = self._settings.timeout_s
-        if elapsed_s <= timeout_s:
+        if elapsed_s <= last.brakes_s:
             return last.plan, elapsed_s
-        return self._brake_from(last.plan, timeout_s), elapsed_s - timeout_s
+        return self._brake_from(last.plan, last.brakes_s), elapsed_s - last.brakes_s
 
     def _start(self, scene: Scene, trusted: bool) -> Motion:
         """What odometry does not give, such as the acceleration, continues from the plan that the car was on."""
         ego = scene.ego
         speed, curvature = 0.0, 0.0
         if is_finite(ego):
-            speed = min(max(ego.speed_mps, 0.0), _MAX_SPEED_MPS)
+            speed = min(max(float(ego.speed_mps), 0.0), _MAX_SPEED_MPS)
             curvature = ego.yaw_rate_radps / speed if speed >= _STEERING_SHOWS_MPS else 0.0
         if self._last is None:
             return Motion(speed, 0.0, curvature)
@@ -130,7 +163,9 @@ def _moved(goal: Goal, old_from_new: Pose) -> Goal | None:
     reference = goal.reference.moved(old_from_new)
     driven_m = math.hypot(*old_from_new.translation[:2])
     nearer = tuple(replace(leader, touch_m=leader.touch_m - driven_m) for leader in goal.leaders)
-    return replace(goal, reference=reference, leaders=nearer) if reference else None
+    stops = tuple(replace(stop, station_m=stop.station_m - driven_m) for stop in goal.stops)
+    known_m = goal.known_m - driven_m if goal.known_m else 0.0
+    return replace(goal, reference=reference, leaders=nearer, stops=stops, known_m=known_m) if reference else None
 
 
 def _odometry_fault(scene: Scene) -> str:

@@ -1,49 +1,82 @@
-"""A bicycle model, steered along a reference within the vehicle's limits."""
+"""A bicycle model, steered along a reference within the vehicle's limits. A path is a (6, N) array."""
 
-import cmath
+import math
+from typing import NamedTuple
+
+import numpy as np
 
 from lanestack_core.vehicle import Vehicle
-from planner.motion import STEP_S, within
-from planner.pedals import SpeedProfile
-from planner.reference import STEP_M, Reference
+from planner.compiled import Table, Vector, kernel
+from planner.reference import STEP_M
+
+X, Y, YAW, CURVATURE, STATION, OFFSET = range(6)
+FREELY = np.empty(0)
 
 _SLOWEST_MPS = 4.0  # below this, the steering responds over a distance instead of a time
 _MAX_APPROACH_RAD = 0.35
 
 
-def steer(
-    reference: Reference, profile: SpeedProfile, curvature: float, response_s: float, vehicle: Vehicle
-) -> list[tuple[float, ...]]:
-    """(x, y, yaw, curvature, station, offset) at each of the profile's steps, from the car's pose and `curvature`.
+class Steering(NamedTuple):
+    """The start's curvature, the distance over which an offset is closed, and the vehicle's limits."""
 
-    The car follows the reference's curvature, and closes its offset as a critically damped spring would.
+    curvature: float
+    response_m: float
+    lock: float
+    turn_per_s: float
+    grip: float
+    swerve_per_s: float
+
+    @classmethod
+    def of(cls, vehicle: Vehicle, curvature: float, speed: float, response_s: float) -> "Steering":
+        return cls(
+            curvature,
+            max(speed, _SLOWEST_MPS) * response_s,
+            vehicle.max_curvature_per_m,
+            vehicle.max_steering_rate_radps / vehicle.wheelbase_m,
+            vehicle.max_lateral_acceleration_mps2,
+            vehicle.max_lateral_jerk_mps3,
+        )
+
+
+@kernel
+def steer(reference: Table, steering: Steering, times: Vector, speeds: Vector, curvatures: Vector) -> Table:
+    """The path from the car's pose, with a column for each of `times`. `reference` is `Reference.table`.
+
+    The car takes `curvatures`, as far as it can. Steering FREELY, it follows the reference's curvature, and closes its
+    offset as a critically damped spring would, over the same distance at any speed.
     """
-    grip, lock = vehicle.max_lateral_acceleration_mps2, vehicle.max_curvature_per_m
-    turn = vehicle.max_steering_rate_radps * STEP_S / vehicle.wheelbase_m
-    swerve = vehicle.max_lateral_jerk_mps3 * STEP_S
-    last_row = len(reference.points) - 1
-
-    position, yaw, station, offset, misalignment = 0j, 0.0, 0.0, 0.0, 0.0
-    states: list[tuple[float, ...]] = []
-    speed = profile.speed[0]
-    for next_speed in profile.speed:
-        squared = next_speed**2 + 1e-9
-        distance = (speed + next_speed) * STEP_S / 2 if states else 0.0
-        row = int(within((station + distance) / STEP_M + 0.5, 0, last_row))
-        bend, wanted = reference.curvature.item(row), curvature
+    path = np.empty((6, len(times)))
+    x = y = yaw = station = offset = misalignment = 0.0
+    curvature, speed, last_row = steering.curvature, speeds[0], reference.shape[1] - 2
+    for knot in range(len(times)):
+        seconds = times[knot] - times[max(knot - 1, 0)]
+        squared, distance = speeds[knot] ** 2 + 1e-9, (speed + speeds[knot]) * seconds / 2
+        place = min(max((station + distance) / STEP_M, 0.0), last_row)
+        row = int(place)
+        bend = reference[CURVATURE, row] + (place - row) * (reference[CURVATURE, row + 1] - reference[CURVATURE, row])
+        wanted = curvature
         if distance > 0:
-            length = max(speed, _SLOWEST_MPS) * response_s
-            approach = within(offset / (2 * length), -_MAX_APPROACH_RAD, _MAX_APPROACH_RAD)
-            wanted, cornering = bend - 2 * (misalignment + approach) / length, speed**2 * curvature
-            wanted = within(wanted, (cornering - swerve) / squared, (cornering + swerve) / squared)
-            wanted = within(wanted, curvature - turn, curvature + turn)
-        next_curvature = within(within(wanted, -lock, lock), -grip / squared, grip / squared)
+            approach = min(max(offset / (2 * steering.response_m), -_MAX_APPROACH_RAD), _MAX_APPROACH_RAD)
+            wanted = curvatures[knot] if len(curvatures) else bend - 2 * (misalignment + approach) / steering.response_m
+            cornering, swerve, turn = (
+                speed**2 * curvature,
+                steering.swerve_per_s * seconds,
+                steering.turn_per_s * seconds,
+            )
+            wanted = min(max(wanted, (cornering - swerve) / squared), (cornering + swerve) / squared)
+            wanted = min(max(wanted, curvature - turn), curvature + turn)
+        tightest = min(steering.lock, steering.grip / squared)
+        wanted = min(max(wanted, -tightest), tightest)
 
-        position += cmath.rect(distance, yaw + distance * (2 * curvature + next_curvature) / 6)
-        yaw += distance * (curvature + next_curvature) / 2
-        speed, curvature = next_speed, next_curvature
-        heading = reference.heading.item(row)
-        local = (position - reference.points.item(row)) * cmath.rect(1, -heading)
-        station, offset, misalignment = row * STEP_M + local.real, local.imag, yaw - heading - bend * local.real
-        states.append((position.real, position.imag, yaw, curvature, station, offset))
-    return states
+        chord = yaw + distance * (2 * curvature + wanted) / 6
+        x, y = x + distance * math.cos(chord), y + distance * math.sin(chord)
+        yaw += distance * (curvature + wanted) / 2
+        speed, curvature, row = speeds[knot], wanted, int(place + 0.5)
+        cos, sin = math.cos(reference[YAW, row]), math.sin(reference[YAW, row])
+        east, north = x - reference[X, row], y - reference[Y, row]
+        along = east * cos + north * sin
+        station, offset = row * STEP_M + along, north * cos - east * sin - bend * min(along**2, STEP_M) / 2
+        misalignment = yaw - reference[YAW, row] - bend * along
+        path[X, knot], path[Y, knot], path[YAW, knot] = x, y, yaw
+        path[CURVATURE, knot], path[STATION, knot], path[OFFSET, knot] = curvature, station, offset
+    return path

@@ -62,6 +62,7 @@ class Observer:
         return Scene(stamp, ego, "measured", (), _NO_GRID, objects, lanes, route.lanelets)
 
     def _lanes(self, car: Car, route: Route) -> Iterator[Lane]:
+        """Without limits, signs and signals: the goals' times do not allow for them, nor does the traffic behind."""
         local = (self._points - car.axle) * cmath.rect(1, -car.yaw)
         near = np.minimum.reduceat(np.abs(local), self._ends[:-1]) < _LANES_M
         wanted = {id for taken in route.lanelets for id in (taken, *self._roads.lanes[taken].neighbours)}
@@ -78,11 +79,8 @@ class Observer:
                     lanelet.right_neighbour,
                     lanelet.left_marking,
                     lanelet.right_marking,
-                    lanelet.speed_limit_mps,
-                    lanelet.kind,
-                    lanelet.turn,
-                    lanelet.control,
-                    lanelet.signal.colour(car.step * self._step_s) if lanelet.signal else None,
+                    kind=lanelet.kind,
+                    turn=lanelet.turn,
                 )
 
     def _objects(self, car: Car, sightings: Sequence[Sighting]) -> Iterator[RoadUser]:

@@ -23,7 +23,20 @@ VEHICLE = Vehicle(
 )
 
 # Where they differ from the defaults. Recorded traffic does not react, and the benchmark scores no traffic rule.
-SETTINGS: dict[str, object] = {}
+SETTINGS: dict[str, object] = {
+    "others_react": False,
+    "ghosts": False,
+    "acceleration_mps2": 3.0,
+    "braking_mps2": 4.0,
+    "jerk_mps3": 8.0,
+    "lateral_acceleration_mps2": 4.0,
+    "headway_s": 0.6,
+    "standing_gap_m": 1.5,
+    "clearance_m": 0.15,
+    "time_gap_s": 0.6,
+    "steering_response_s": 0.6,
+    "patience_s": 0.0,
+}
 
 
 def planner_settings(overrides: Mapping[str, object] | None = None) -> PlannerSettings:

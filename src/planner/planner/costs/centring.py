@@ -7,7 +7,9 @@ from planner.candidates import Candidates
 from planner.situation import Situation
 
 _NOTICED_M = 0.5
+_CHANGING_M = 3.0  # on a lane graph, the offset is mostly that of a change of lane, which has its own cost
 
 
 def cost(candidates: Candidates, situation: Situation) -> Array:
-    return np.asarray(np.mean((candidates.offset / _NOTICED_M) ** 2, axis=1))
+    noticed_m = np.array([[_CHANGING_M if goal.lanes else _NOTICED_M] for goal in candidates.goals])
+    return np.asarray(np.mean((candidates.offset / noticed_m) ** 2, axis=1))

@@ -6,12 +6,11 @@ from lanestack_core.arrays import Array
 from planner.candidates import Candidates
 from planner.situation import Situation
 
-_NOTICED_SHARE = 0.05
+_NOTICED_M = 10.0
+_WORTH = np.array([1.0, 2.0, 0.0])  # of the last distance, speed and acceleration
 
 
 def cost(candidates: Candidates, situation: Situation) -> Array:
-    """Each goal's candidates are compared with each other: a lane is no better for being seen further."""
-    goals = np.array([id(goal) for goal in candidates.goals])
-    reached = candidates.station[:, -1]
-    farthest = np.where(goals[:, None] == goals, reached, 1.0).max(axis=1)
-    return np.asarray((1 - reached / farthest) / _NOTICED_SHARE)
+    """Each is compared with an empty road to its own goal: a lane is no better for being seen further."""
+    lost = np.array([branch.course.free[:, -1] - branch.profile[:, -1] for branch in candidates.branches])
+    return np.asarray(np.maximum(lost @ _WORTH, 0) / _NOTICED_M)

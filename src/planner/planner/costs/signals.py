@@ -1,0 +1,15 @@
+"""Stop for signals and stop signs, and wherever else the goal has to."""
+
+import numpy as np
+
+from lanestack_core.arrays import Array
+from planner.candidates import Candidates
+from planner.situation import Situation
+
+_NOTICED_M, _MOST_M = 0.05, 3.0
+_LEEWAY_M = 0.4
+
+
+def cost(candidates: Candidates, situation: Situation) -> Array:
+    beyond_m = candidates.station[:, -1] - np.array([max(goal.stop_m, 0) for goal in candidates.goals])
+    return np.asarray(np.clip(beyond_m - _LEEWAY_M, 0, _MOST_M) / _NOTICED_M)

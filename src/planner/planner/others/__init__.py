@@ -1,0 +1,1 @@
+"""Other road users, seen and unseen, and what they may do."""

@@ -1,0 +1,185 @@
+"""A goal made ready for the search: the path to it, who is in the way of that, and how to drive it under bounds."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lanestack_core.arrays import Array
+from planner.goals import Goal, Stop
+from planner.motion import TIMES_S
+from planner.others.forecast import PROBABILITY, Forecast
+from planner.others.ghosts import Walker, walker_speeds
+from planner.pedals import DISTANCE, SPEED, Pedals, press
+from planner.reference import STATIONS_M, STEP_M
+from planner.search import bounds as rows
+from planner.search.arrival import Target, arrival
+from planner.search.conflicts import LOW, Body, conflict_map
+from planner.search.decisions import DECISIONS, LEADS, LIKELY, YIELD, Manners, encounters
+from planner.search.interplay import NOBODY, Outcome, roll_out
+from planner.search.speed_profile import refine
+from planner.situation import Situation
+from planner.solids import first_blocked
+from planner.speed_limit import CRAWL_MPS, approached, bend_speeds, road_speeds
+from planner.steering import CURVATURE, FREELY, STATION, Steering, steer
+
+ITERATIONS = 25
+
+_TOO_FAST = 1.05
+_TOLERANCE_M, _HOPELESS_M = 0.3, 2.5
+_RECOVERY_S = 2.5  # from too little room behind the vehicle ahead
+
+
+@dataclass(frozen=True, eq=False)
+class Surroundings:
+    """What all courses of one round share. `kept_mps` is the speed that the car had, and `creeps_m` how far it may
+    edge into a ghost's way.
+    """
+
+    situation: Situation
+    others: Forecast
+    walkers: list[Walker]
+    target: Target | None
+    kept_mps: float
+    creeps_m: float
+
+
+@dataclass(frozen=True, eq=False)
+class Branch:
+    """A node of the tree. `decided` has one of DECISIONS, or NOBODY, for each track. `label` says what it adds."""
+
+    course: "Course"
+    parent: "Branch | None"
+    label: str
+    decided: Array
+    bounds: Array
+    profile: Array
+    path: Array
+    outcome: Outcome
+
+
+class Course:
+    """`limit` has a speed for every STEP_M. `free` is the profile on an empty road, and `root` follows the leaders."""
+
+    def __init__(self, goal: Goal, response_s: float, around: Surroundings) -> None:
+        situation = self._situation = around.situation
+        vehicle, settings, start = situation.vehicle, situation.settings, situation.start
+        self.others, self.comfortable, self.urgent = (
+            around.others,
+            Pedals.comfortable(vehicle, settings),
+            Pedals.urgent(vehicle),
+        )
+        self.steering = Steering.of(vehicle, start.curvature, start.speed, response_s)
+        self.terms = rows.terms(start.speed, self.comfortable, self.urgent, settings)
+        self._gentlest, self._utmost = self._reach(self.comfortable), self._reach(self.urgent)
+        self._bends = bend_speeds(goal.reference, vehicle, settings)
+        self.path = self._lay(goal, np.minimum(self._bends, road_speeds(goal, around.kept_mps, vehicle, settings)))
+        self.goal = goal = self._stopping_at_solids(goal)
+        body = Body.of(vehicle)
+        self.arrival = arrival(around.target, self.path[:CURVATURE], body.middle_m, start.speed)
+        self.lawful = road_speeds(goal, max(around.kept_mps, self.arrival.pace_mps), vehicle, settings)
+        wary = np.minimum(self.lawful, walker_speeds(around.walkers, vehicle))
+        self.limit = np.minimum(self._bends, approached(wary, vehicle, settings))
+
+        self.conflicts = conflict_map(self.path, body, around.others, around.creeps_m)
+        meeting = np.flatnonzero(self.conflicts[:, LOW].min(axis=1) < math.inf)
+        manners = Manners(settings.standing_gap_m, rows.GENTLE * self.comfortable.braking)
+        self.met = encounters(self.conflicts, around.others, meeting, manners)
+        self.users = around.others.user[meeting]
+        self.free = self.drive(self.arrival.bounds, self.comfortable.hold(start, 0.0))
+        self.root = self._root()
+
+    def decide(
+        self, parent: Branch, decisions: Mapping[int, int], label: str, seed: Array | None = None
+    ) -> Branch | None:
+        """The child with these further decisions by track, unless the car cannot come near to keeping them."""
+        bounds, decided = self.bounds_with(parent.bounds, decisions), parent.decided.copy()
+        decided[list(decisions)] = list(decisions.values())
+        short = self._utmost[: rows.ROOM] - bounds[: rows.ROOM]
+        if (np.where(bounds[: rows.ROOM] < parent.bounds[: rows.ROOM], short, 0) > _HOPELESS_M + TIMES_S).any():
+            return None
+        profile = self.drive(bounds, parent.profile if seed is None else seed)
+        return self.branch(parent, label, decided, bounds, profile)
+
+    def bounds_with(self, bounds: Array, decisions: Mapping[int, int]) -> Array:
+        for user, decision in decisions.items():
+            for each in np.flatnonzero(self.users == user).tolist():
+                bounds = np.minimum(bounds, self.met.bounds[len(DECISIONS) * each + decision])
+        return bounds
+
+    def drive(self, bounds: Array, seed: Array, iterations: int = ITERATIONS) -> Array:
+        """The profile for these bounds: a comfortable one, unless only the vehicle's own limits keep them."""
+        bounds = bounds.copy()
+        firm = np.maximum(bounds[: rows.HEADWAY], self._utmost, out=bounds[: rows.HEADWAY])
+        if (self._gentlest <= firm + _TOLERANCE_M).all():
+            profile = self._solve(self.comfortable, bounds, seed, iterations)
+            bends = np.interp(profile[DISTANCE], STATIONS_M, self._bends)
+            strays = (profile[DISTANCE] > bounds[rows.BEHIND] + 2 * _TOLERANCE_M).any()
+            if not strays and (profile[SPEED] <= _TOO_FAST * bends + 0.2).all():
+                return profile
+        return self._solve(self.urgent, bounds, seed, iterations)
+
+    def branch(
+        self,
+        parent: Branch | None,
+        label: str,
+        decided: Array,
+        bounds: Array,
+        profile: Array,
+        curvatures: Array = FREELY,
+    ) -> Branch:
+        path = steer(self.goal.reference.table, self.steering, TIMES_S, profile[SPEED], curvatures)
+        outcome = roll_out(profile, self.met, self.conflicts, self.others, decided, self.urgent)
+        return Branch(self, parent, label, decided, bounds, profile, path, outcome)
+
+    def _solve(self, pedals: Pedals, bounds: Array, seed: Array, iterations: int) -> Array:
+        start = self._situation.start
+        first = press(pedals, start.speed, start.acceleration, seed, False)
+        aim = refine(first, bounds, self.terms, self.limit, pedals, iterations)
+        return press(pedals, start.speed, start.acceleration, aim, True)
+
+    def _reach(self, pedals: Pedals) -> Array:
+        """The least that BEHIND, AHEAD and ROOM can be."""
+        start = self._situation.start
+        least = rows.quantities(self.terms[: rows.HEADWAY], pedals.hold(start, -pedals.braking))
+        least[rows.AHEAD] = -pedals.hold(start, pedals.acceleration)[DISTANCE]
+        return least
+
+    def _lay(self, goal: Goal, limit: Array) -> Array:
+        """The path at about the speeds to come, with a column every STEP_M, as far as the car could get and stop."""
+        speed, pedals = self._situation.start.speed, self.urgent
+        stations = STATIONS_M[: round((10 - self._utmost[rows.AHEAD, -1] + speed**2 / 8) / STEP_M)]
+        slowest = np.sqrt(np.maximum(speed**2 - pedals.braking * stations, 0))
+        speeds = np.minimum(
+            np.maximum(limit[: len(stations)], slowest), np.sqrt(speed**2 + pedals.acceleration * stations)
+        )
+        speeds = np.maximum(speeds, CRAWL_MPS / 2)
+        times = np.concatenate([[0.0], (2 * STEP_M / (speeds[1:] + speeds[:-1])).cumsum()])
+        return steer(goal.reference.table, self.steering, times, speeds, FREELY)
+
+    def _stopping_at_solids(self, goal: Goal) -> Goal:
+        vehicle, settings = self._situation.vehicle, self._situation.settings
+        blocked_m = STEP_M * first_blocked(self._situation.solids, self.path, vehicle.front_m, vehicle.width_m / 2)
+        stop = Stop(blocked_m - settings.standing_gap_m / 2, "the way is blocked")
+        return replace(goal, stops=(*goal.stops, stop)) if blocked_m < math.inf else goal
+
+    def _root(self) -> Branch:
+        bounds = self.arrival.bounds.copy()
+        for stop in self.goal.stops:
+            distance_m = np.interp(
+                stop.station_m, self.path[STATION], STATIONS_M[: self.path.shape[1]], right=stop.station_m
+            )
+            for row in (rows.STOPPABLE, rows.BEHIND)[: 1 + stop.binding]:
+                bounds[row] = np.minimum(bounds[row], distance_m)
+        leading = (self.met.role == LEADS) & (self.others.traits[self.met.intent, PROBABILITY] >= LIKELY)
+        decided = np.full(len(self._situation.tracks), NOBODY)
+        decided[self.users[leading]] = YIELD
+        bounds = self.bounds_with(bounds, dict.fromkeys(self.users[leading].tolist(), YIELD))
+        lacking_m = max(self._utmost[rows.ROOM, 0] - bounds[rows.ROOM, 0], 0)
+        relief = lacking_m * np.exp(-TIMES_S / _RECOVERY_S)
+        bounds[rows.ROOM] += relief
+        profile = self.free
+        if (rows.quantities(self.terms, profile)[: rows.EARLY] > bounds[: rows.EARLY]).any():
+            profile = self.drive(bounds, profile)
+        return self.branch(None, self.goal.name, decided, bounds, profile)
