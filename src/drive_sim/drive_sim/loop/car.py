@@ -3,7 +3,6 @@
 import math
 from collections import deque
 from collections.abc import Callable
-from dataclasses import astuple
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -92,7 +91,7 @@ class Car:
 
     def step(self, command: DriveCommand | None, dt_s: float) -> None:
         """Without a command, or with one that is not finite, the last one holds."""
-        if command and math.isfinite(sum(astuple(command))):
+        if command and math.isfinite(sum(vars(command).values())):
             self._sent.append((self._time_s + self._dynamics.delay_s, command))
         while self._sent and self._sent[0][0] < self._time_s + dt_s / 2:
             self._obeyed = self._sent.popleft()[1]

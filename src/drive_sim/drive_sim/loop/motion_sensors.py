@@ -48,7 +48,9 @@ class MotionSensors:
         yaw_rate = float(imu.angular_velocity_radps[2]) if speed else 0.0
         self._position += (last_speed + speed) / 2 * dt_s * np.exp(1j * (self._heading + yaw_rate * dt_s / 2))
         self._heading += yaw_rate * dt_s
-        odom_from_base = Pose.from_euler(self._position.real, self._position.imag, yaw=self._heading)
+        cos, sin = math.cos(self._heading), math.sin(self._heading)  # `Pose.from_euler` is slow for every tick
+        rotation = np.array([[cos, -sin, 0.0], [sin, cos, 0.0], [0.0, 0.0, 1.0]])
+        odom_from_base = Pose(rotation, np.array([self._position.real, self._position.imag, 0.0]))
         return Odometry(stamp_ns, odom_from_base, speed, yaw_rate), imu
 
     def _imu(self, stamp_ns: int, car: Car, roll_rate: float, pitch_rate: float) -> Imu:
@@ -58,6 +60,6 @@ class MotionSensors:
         force = np.array([car.acceleration, car.speed * turning[2], -car.speed * turning[1]]) + GRAVITY_MPS2 * up
         return Imu(
             stamp_ns,
-            self._random.normal(turning + self._gyro_bias, self._noise.gyro_radps),
-            self._random.normal(force + self._accelerometer_bias, self._noise.accelerometer_mps2),
+            turning + self._gyro_bias + self._random.normal(0, self._noise.gyro_radps, 3),
+            force + self._accelerometer_bias + self._random.normal(0, self._noise.accelerometer_mps2, 3),
         )

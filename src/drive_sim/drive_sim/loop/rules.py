@@ -51,7 +51,7 @@ class Rules:
         self._speeding = speeding
 
     def _watch_lines(self, car: Car, lane: Lanelet) -> None:
-        over_left, over_right = (bool(beyond.max() > 0) for beyond in beyond_borders(lane, car.wheels))
+        over_left, over_right = (max(beyond.tolist()) > 0 for beyond in beyond_borders(lane, car.wheels))
         self.within_lane = not (over_left or over_right)
         over = (over_left and lane.left_marking in _NOT_TO_CROSS) or (
             over_right and lane.right_marking in _NOT_TO_CROSS

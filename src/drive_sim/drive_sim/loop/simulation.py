@@ -9,7 +9,7 @@ from drive_sim.drawn import draw
 from drive_sim.loop.car import Car
 from drive_sim.loop.collisions import find_collision
 from drive_sim.loop.motion_sensors import MotionSensors
-from drive_sim.loop.obstacles import obstacles_near
+from drive_sim.loop.obstacles import Obstacles
 from drive_sim.loop.referee import Referee, Verdict
 from drive_sim.loop.route import Route
 from drive_sim.loop.start_lane import lanes_to_drive
@@ -17,6 +17,7 @@ from drive_sim.loop.task import set_task
 from drive_sim.loop.true_scene import TruePerception
 from drive_sim.scenarios.scenario import END_M, Scenario
 from drive_sim.traffic import Traffic
+from drive_sim.traffic.population import RADIUS_M
 from drive_sim.world import World
 from lanestack_core.command import DriveCommand
 from lanestack_core.errors import InputError
@@ -48,13 +49,9 @@ class Simulation:
         self.route, goal_m, time_limit_s = set_task(scenario, seed, vehicle, world)
         self._sensors = MotionSensors(scenario.noise, seed)
         self.car = self._place_car(vehicle)
+        standing = Obstacles(world, RADIUS_M, with_scenery=False)
         self.traffic = Traffic(
-            world,
-            scenario.traffic,
-            seed,
-            self.car.actor,
-            self.route.ids,
-            lambda *circle: obstacles_near(world, *circle),
+            world, scenario.traffic, seed, self.car.actor, self.route.ids, lambda x, y, _: standing.around(x, y)
         )
         if not scenario.map_file and not self.car.on_road:
             raise InputError("start", f"with seed {seed}, offset_m and heading_deg put a wheel off the road")

@@ -36,7 +36,9 @@ class Sway:
     start_m: float = -math.inf
     length_m: float = 1.0
 
-    def at(self, stations: Array) -> Array:
+    def at(self, stations: Array) -> Array | float:
+        if self.start_m == -math.inf:
+            return self.to_m
         done = ((stations - self.start_m) / self.length_m).clip(0, 1)
         return np.asarray(self.offset_m + (self.to_m - self.offset_m) * done**2 * (3 - 2 * done))
 

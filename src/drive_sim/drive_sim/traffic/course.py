@@ -54,7 +54,7 @@ class Course:
         return np.asarray(centre + 1j * offsets * tangents)
 
     def place(self, station_m: float, offset_m: float) -> tuple[complex, float]:
-        """One of `points` and its height, in a tenth of the time."""
+        """One of `points` and its height, without the cost of arrays."""
         stations = self._station_list
         row = bisect_right(stations, station_m, 1, len(stations) - 1)
         share = min(max((station_m - stations[row - 1]) / (stations[row] - stations[row - 1]), 0.0), 1.0)

@@ -1,5 +1,6 @@
 """The height and the class of the ground, from the very triangles that are drawn."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -12,6 +13,7 @@ from lanestack_core.arrays import Array
 _CELL_M = 2.0
 _CELLS = round(TILE_M / _CELL_M)
 _CACHED_SQUARES = 64
+_FEW_POINTS = 4  # a car's wheels, at every step: they are found sooner one by one
 _EDGE_M = 2e-4  # float32 leaves cracks between triangles, which this closes
 
 
@@ -23,6 +25,12 @@ class Ground:
     def at(self, points: Array) -> tuple[Array, Array]:
         """The heights and Semantic classes at (N, 2) points. Where there is no ground, they are NaN and 0."""
         heights, classes = np.full(len(points), np.nan), np.zeros(len(points), np.uint8)
+        if len(points) <= _FEW_POINTS:
+            for row, (x, y) in enumerate(points.tolist()):
+                i, j = math.floor(x / TILE_M), math.floor(y / TILE_M)
+                if square := self._square((i, j)):
+                    heights[row], classes[row] = square.at_one(x - i * TILE_M, y - j * TILE_M)
+            return heights, classes
         for key, chosen in by_tile(points):
             if square := self._square(key):
                 heights[chosen], classes[chosen] = square.at(points[chosen] - corner(key))
@@ -56,6 +64,15 @@ class _Square:
         self._listed = triangles[np.argsort(cells.astype(np.uint16), kind="stable")].astype(np.int32)
         self._counts = np.bincount(cells, minlength=_CELLS**2)
         self._firsts = self._counts.cumsum() - self._counts
+
+    def at_one(self, x: float, y: float) -> tuple[float, int]:
+        cell = min(int(x // _CELL_M), _CELLS - 1) * _CELLS + min(int(y // _CELL_M), _CELLS - 1)
+        triangles = self._listed[self._firsts[cell] : self._firsts[cell] + self._counts[cell]]
+        highest, found = -math.inf, -1
+        for row, (first, second, third, height) in enumerate((self._planes[triangles] @ (x, y, 1.0)).tolist()):
+            if height >= highest and min(first, second, third) >= -_EDGE_M:
+                highest, found = height, row
+        return highest, self._classes[triangles[found]]
 
     def at(self, points: Array) -> tuple[Array, Array]:
         """Terrain lies under every point of the square, so each has a triangle."""
