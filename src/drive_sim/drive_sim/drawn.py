@@ -24,6 +24,12 @@ def between(low: float, high: float) -> AfterValidator:
     return AfterValidator(check)
 
 
+def whole(span: Span) -> Span:
+    if any(end % 1 for end in span):
+        raise ValueError("must be a whole number, or a pair of them")
+    return span
+
+
 def draw(span: Span, rng: np.random.Generator) -> float:
     return float(rng.uniform(*span))
 

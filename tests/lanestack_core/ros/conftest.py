@@ -12,7 +12,9 @@ def _from_a_node_into_a_bag(type_name, fields):
 
     from lanestack_core.ros.messages import build_message
 
-    return typestore().deserialize_cdr(serialize_message(build_message(type_name, fields)), type_name)
+    # rclpy's buffer has spare bytes for each empty array of 64-bit numbers. They are not sent; rosbags refuses them.
+    sent = serialize_message(build_message(type_name, fields))[: len(serialise(type_name, fields))]
+    return typestore().deserialize_cdr(sent, type_name)
 
 
 def _from_a_bag_into_a_node(type_name, fields):

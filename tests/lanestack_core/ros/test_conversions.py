@@ -1,9 +1,11 @@
 import dataclasses
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from bev_fusion.markers import scene_markers
 from lanestack_core.camera import Camera, mount
 from lanestack_core.errors import InputError
 from lanestack_core.lanes import Lane, LaneSet
@@ -18,6 +20,7 @@ from lanestack_core.ros.odometry import TfOdometry, odometry_fields, read_odomet
 from lanestack_core.ros.scene import read_scene, scene_fields
 from lanestack_core.ros.trajectory import path_fields, read_trajectory, trajectory_fields
 from lanestack_core.scene import Grid, Line, RoadUser, Scene
+from lanestack_core.scene import Lane as GraphLane
 from lanestack_core.trajectory import Trajectory
 from lanestack_core.transform_tree import TransformTree
 
@@ -56,6 +59,27 @@ def test_scene(send):
     message = send("lanestack_msgs/msg/Scene", scene_fields(written))
     assert_same(read_scene(message), written)
     assert message.objects[0].classification[0].label == message.objects[0].classification[0].TRUCK
+
+
+def test_scene_with_a_lane_graph_and_scenery(send):
+    facts = {"left_marking": "dashed", "right_marking": "kerb", "turn": "left", "control": "signal", "signal": "amber"}
+    lanes = (
+        GraphLane(2**40, POINTS, np.array([1.5, 1.75]), (0, 9), 0, 8, speed_limit_mps=13.9, **facts),
+        GraphLane(0, POINTS + 1, np.ones(2), kind="crossing"),
+    )
+    heights = Grid(np.array([[0, 100, -1], [7, 0, 0]], np.int8), 0.4, (-40.0, -60.0))
+    bare = Scene(STAMP_NS, EGO, "measured", (), dataclasses.replace(heights, resolution_m=0.1))
+    written = dataclasses.replace(bare, lanes=lanes, route=(2**40, 9), occupancy=heights)
+    message = send("lanestack_msgs/msg/Scene", scene_fields(written))
+    assert_same(read_scene(message), written)
+
+    earlier = ("header", "ego", "odometry_state", "lines", "objects", "drivable", "drivable_resolution_m")
+    assert_same(read_scene(SimpleNamespace(**{name: getattr(message, name) for name in earlier})), bare)
+
+    markers = send("visualization_msgs/msg/MarkerArray", scene_markers(written)).markers
+    assert [marker.ns for marker in markers[1:]] == ["route", "stop_lines", "stop_lines", "lanes"]
+    assert markers[3].text == "amber"
+    assert np.mean([(point.x, point.y) for point in markers[2].points], axis=0) == pytest.approx(POINTS[-1])
 
 
 def test_trajectory(send):

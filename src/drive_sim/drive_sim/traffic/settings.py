@@ -2,17 +2,17 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from drive_sim.actor import Label
-from drive_sim.drawn import Drawn, between
+from drive_sim.drawn import Drawn, between, whole
 
 Approach = Literal["ours", "oncoming", "left", "right", "main"]
 Body = Literal["car", "van", "truck"]
 Side = Literal["right", "left"]
 
 _Ahead = Annotated[Drawn, between(-1000, 1000)]
-_Count = Annotated[Drawn, between(1, 40)]
+_Count = Annotated[Drawn, between(1, 40), AfterValidator(whole)]
 _Headway = Annotated[Drawn, between(0.3, 30)]
 _Time = Annotated[Drawn, between(0, 1e5)]
 _ROAD = "Ours, an arm of our first junction as we see it, or the main road that our ramp joins"
@@ -111,6 +111,9 @@ class Walker(_Strict):
     speed_mps: Annotated[Drawn, between(0.3, 4)] = (1, 2)
     lead_s: Annotated[Drawn, between(0, 30)] = Field(
         default=(0, 0.5), description="How long before our car it means to reach the middle of our lane"
+    )
+    within_m: Annotated[Drawn, between(3, 1000)] | None = Field(
+        default=None, description="It waits at least until our bumper is this near"
     )
     hidden_by: Body | None = Field(default=None, description="What is parked just before it")
     clearance_m: Annotated[Drawn, between(0.5, 20)] = Field(default=(1, 1.8), description="From that to its path")

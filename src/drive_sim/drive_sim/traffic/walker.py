@@ -1,6 +1,7 @@
 """A pedestrian who crosses our route as our car comes, and who can always be avoided by a car that creeps."""
 
 import cmath
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -50,6 +51,7 @@ class Crosser:
         self._left_m = out_m - far_m + (_OFF_THE_KERB_M if walker.crossing else _PAST_PARKING_M)
         self._speed = draw(walker.speed_mps, rng)
         self._warning_s = out_m / self._speed + draw(walker.lead_s, rng)
+        self._within_m = draw(walker.within_m, rng) if walker.within_m else math.inf
         self._waits = True
         start, z = self._way.place(self._line_m, sign * out_m)
         place = start.real, start.imag, z, cmath.phase(self._heading)
@@ -59,7 +61,7 @@ class Crosser:
         """It sets off once our car is near enough."""
         if self._waits:
             self._ego_m = self._way.locate(complex(ego.x, ego.y), self._ego_m, 15)[0]
-            due_m = max(ego.speed, _LEAST_PACE_MPS) * self._warning_s
+            due_m = min(max(ego.speed, _LEAST_PACE_MPS) * self._warning_s, self._within_m)
             if not self.cover:
                 due_m = max(due_m, closing_m(ego, _NOTICE_S) + _CREEPING_STOP_M)
             self._waits = self._line_m - self._ego_m - ego.length / 2 > due_m

@@ -12,5 +12,5 @@ traffic:
        bunch_headway_s: [5, 7]}
     - {road: left, ahead_m: -4, speed_mps: 0, count: [1, 3], changes: [{at_s: 0, speed_mps: 11}]}
   walkers:
-    - {crossing: 2, ahead_m: [-1, -0.5], side: left, speed_mps: [1.2, 2], lead_s: [0, 1]}
-    - {crossing: 2, ahead_m: [0.5, 1], side: right, speed_mps: [1, 1.6], lead_s: [0, 1]}
+    - {crossing: 2, ahead_m: [-1, -0.5], side: left, speed_mps: [1.2, 2], lead_s: [0, 1], within_m: [14, 17]}
+    - {crossing: 2, ahead_m: [0.5, 1], side: right, speed_mps: [1, 1.6], lead_s: [0, 1], within_m: [14, 17]}

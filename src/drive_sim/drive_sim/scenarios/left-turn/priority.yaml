@@ -11,4 +11,4 @@ traffic:
     - {road: oncoming, arrives_s: [1.5, 4], speed_mps: [9.5, 12], count: 11, headway_s: [0.9, 1.8], bunch: [3, 5],
        bunch_headway_s: [5, 7]}
   walkers:
-    - {crossing: 2, side: right, speed_mps: [1, 1.8], lead_s: [0, 1]}
+    - {crossing: 2, side: right, speed_mps: [1, 1.8], lead_s: [0, 1], within_m: [14, 17]}

@@ -10,4 +10,4 @@ traffic:
     - {ahead_m: 64, speed_mps: 0, count: [2, 3], changes: [{at_s: 0, speed_mps: 11}]}
     - {road: oncoming, ahead_m: -4, speed_mps: 0, count: 2, changes: [{at_s: 0, speed_mps: 11}]}
   walkers:
-    - {crossing: 2, side: right, speed_mps: [1.2, 1.8], lead_s: [0, 1]}
+    - {crossing: 2, side: right, speed_mps: [1.2, 1.8], lead_s: [0, 1], within_m: [12, 15]}
