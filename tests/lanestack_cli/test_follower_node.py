@@ -51,6 +51,6 @@ def test_it_brakes_when_trajectories_cease_and_when_odometry_freezes(ros_node, t
     for plans, step_ns in ((False, 100_000_000), (True, 0)):
         until(moving=True, plans=True, step_ns=100_000_000)
         until(moving=False, plans=plans, step_ns=step_ns)
-        assert commands[-1].drive.acceleration == pytest.approx(3)
+        assert 3 <= commands[-1].drive.acceleration <= 6
     stop_all([follower])
     assert "no fresh trajectory" in "".join(follower.log())

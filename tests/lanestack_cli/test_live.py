@@ -59,11 +59,13 @@ class Driver:
     def publish(self, role, fields):
         self._publishers[role].publish(build_message(TOPICS[role].type, fields))
 
-    def expose(self, moving=False, **changes):
+    def expose(self, moving=False, frozen=False, **changes):
         self._stamp_ns += 50_000_000
         if moving:
             pose = Pose.from_euler(x=SPEED_MPS * self._stamp_ns * 1e-9)
             self.publish("tf", tf_fields(self._stamp_ns, "odom", "base_link", pose))
+        if not frozen:
+            self._frame = replace(self._frame, pixels=self._frame.pixels ^ 1)  # a sensor's noise
         self.publish("camera_info", camera_info_fields(self._stamp_ns, self._camera))
         self.publish("image", image_fields(replace(self._frame, stamp_ns=self._stamp_ns), "optical") | changes)
 
@@ -102,7 +104,9 @@ def test_a_drive_with_a_running_driver(lanestack, driver):
     driver.until("tf", joins("base_link", "camera_link"), driver.expose)
     driver.until("tf", joins("odom", "base_link"), driver.expose)
     assert driver.until("scene", lambda scene: scene.lines, driver.expose).odometry_state == "assumed"
-    assert all(driver.heard[role] for role in ("overlay", "scene_markers", "path", "occupancy"))
+    driver.until("diagnostics", says("/odom is silent"), driver.expose)
+    for role in ("overlay", "scene_markers", "path", "occupancy"):
+        driver.until(role, lambda _: True, driver.expose)
 
     def drive():
         driver.expose(moving=True)
@@ -111,9 +115,14 @@ def test_a_drive_with_a_running_driver(lanestack, driver):
     assert scene.ego.twist.twist.linear.x == pytest.approx(SPEED_MPS)
     driver.until("trajectory", lambda plan: plan.status != "stop", drive)
 
+    driver.until("diagnostics", says("the camera is frozen"), lambda: driver.expose(moving=True, frozen=True))
+    driver.until("trajectory", lambda plan: plan.reason == "no road in sight", lambda: driver.expose(True, True))
+    driver.until("trajectory", lambda plan: plan.status != "stop", drive)
+
     stop = driver.until("trajectory", lambda plan: "no fresh scene" in plan.reason)
     assert stop.status == "stop"
     assert stop.points[0].longitudinal_velocity_mps > stop.points[-1].longitudinal_velocity_mps == pytest.approx(0)
+    driver.until("diagnostics", says("/perception/lanes is silent"))
     driver.until("diagnostics", says("too short"), lambda: driver.expose(moving=True, height=2000))
     driver.until("trajectory", lambda plan: plan.status != "stop", drive)
 

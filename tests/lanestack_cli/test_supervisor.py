@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from camera_ingest.sources import open_source
 from lanestack_cli.nodes.domain import claimed_domain
 from lanestack_core.errors import InputError
 from lanestack_core.ros.transport import freeing_dead_segments
@@ -35,24 +36,30 @@ def test_ctrl_c_leaves_a_readable_recording_and_no_process(lanestack, blank_fold
 
 
 @pytest.mark.ros
-def test_when_a_node_dies_the_rest_stop_and_it_is_named(lanestack, blank_folder):
-    run = lanestack("run", blank_folder)
-    run.wait_for_frames(2)
+def test_each_killed_node_is_restarted_and_no_frame_of_a_looped_file_is_lost_or_repeated(lanestack, raw_bag):
+    run = lanestack("run", raw_bag, "--loop", "--no-overlay", "--no-record")
+    run.wait_for_frames(1)
     nodes = run.nodes()
     segments = re.findall(r"/dev/shm/fastrtps_[0-9a-f]+$", Path(f"/proc/{nodes['bev_fusion']}/maps").read_text(), re.M)
-    os.kill(nodes["bev_fusion"], signal.SIGKILL)
-    run.finish(status=1)
-    assert run.stderr.splitlines()[-1] == "lanestack: the bev_fusion node was killed by SIGKILL"
-    assert still_there(nodes) == []
+    for pid in nodes.values():
+        os.kill(pid, signal.SIGKILL)
+        run.wait_for_frames((run.out / "frames.jsonl").read_text().count("\n") + 3)
+    nodes = run.nodes()
+    run.process.send_signal(signal.SIGINT)
+    summary = run.finish().summary()
+    assert (summary["restarts"], still_there(nodes)) == (dict.fromkeys(nodes, 1), [])
     assert not any(Path(segment).exists() for segment in segments)
-    assert_readable(run, "failed")
+    assert "the planner node was killed by SIGKILL, and has been restarted" in summary["warnings"]
+    stamps = [frame["stamp"] for frame in run.frames()]
+    assert stamps == (sorted(set(stamps)) * len(stamps))[: len(stamps)]
+    assert (len(set(stamps)), run.frames()[-1]["trajectory"]["status"]) == (8, "ok")
 
 
 @pytest.mark.ros
-def test_the_nodes_do_not_outlive_a_killed_supervisor(lanestack, blank_folder):
+def test_a_killed_supervisor_leaves_a_readable_recording_and_no_node(lanestack, blank_folder):
     with freeing_dead_segments():
         run = lanestack("run", blank_folder)
-        run.wait_for_frames(1)
+        run.wait_for_frames(22)
         handles = [os.pidfd_open(pid) for pid in run.nodes().values()]
         run.process.kill()
         ended = [bool(select.select([handle], [], [], 120)[0]) for handle in handles]
@@ -60,6 +67,8 @@ def test_the_nodes_do_not_outlive_a_killed_supervisor(lanestack, blank_folder):
     for handle in handles:
         os.close(handle)
     assert ended == [True] * 4
+    in_the_bag = sum(1 for _ in open_source(str(run.out / "drive")).captures())
+    assert min(in_the_bag, run.overlay_frames()) >= len(run.frames()) - 20  # a second of a folder's frames
 
 
 def test_two_runs_never_share_a_domain(monkeypatch):

@@ -120,3 +120,42 @@ def test_hard_braking_is_not_eased_by_a_fault(follower):
     follower.add_trajectory(replace(straight(), acceleration=np.full(21, -5.0)))
     follower.process(at(0.0))
     assert follower.stop(1, "no odometry").acceleration_mps2 == pytest.approx(5)
+
+
+def test_a_late_or_repeated_trajectory_is_not_followed(follower):
+    for t in (0.0, 0.2):
+        follower.add_trajectory(straight(t))
+        follower.process(at(t, x=10 * t))
+    for t in (0.1, 0.2):
+        follower.add_trajectory(straight(t, speed=1))
+    assert follower.process(at(0.3, x=3)).speed_mps == pytest.approx(10)
+
+
+@pytest.mark.parametrize(("speed", "braking_mps2"), [(8, 3), (25, 5.8)])
+def test_at_36_hz_it_brakes_within_200_ms_and_ends_the_stop_on_the_road_that_was_seen(follower, speed, braking_mps2):
+    for tick in range(72 + 14):
+        t = tick / 72
+        if t <= 1 and tick % 2 == 0:
+            follower.add_trajectory(straight(t, speed))
+        command = follower.process(at(t, x=speed * t, speed=speed))
+        assert not (follower.fault and t < 1.1)
+    assert (command.speed_mps, command.acceleration_mps2) == (0, pytest.approx(braking_mps2, abs=0.15))
+
+
+def test_without_odometry_it_steers_through_a_bend_by_reckoning(follower):
+    t = np.linspace(0, 4, 41)
+    curvature = np.clip((10 * t - 8) / 5, 0, 1) / 50
+    path = np.cumsum(np.exp(1j * np.cumsum(curvature))) - 1
+    follower.add_trajectory(
+        Trajectory(0, "ok", "", t, path.real, path.imag, np.cumsum(curvature), 10 + 0 * t, 0 * t, curvature)
+    )
+    follower.process(at(0.0))
+    assert follower.watch(0.25) is None
+    commands = [follower.watch(now_s) for now_s in np.arange(0.32, 3, 0.02)]
+    assert (commands[0].steering_rad, commands[-1].steering_rad) == pytest.approx((0, 2.75 / 50), abs=0.01)
+    assert all(command.speed_mps == 0 for command in commands)
+    assert follower.errors("/odom") == ["braking: no fresh odometry on /odom"]
+
+
+def test_a_follower_that_starts_in_a_bend_keeps_the_wheels_turned(follower):
+    assert follower.process(replace(at(0.0), yaw_rate_radps=0.2)).steering_rad == pytest.approx(0.059, abs=0.001)

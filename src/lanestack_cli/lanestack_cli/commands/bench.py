@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from lanestack_cli.commands.bench_bag import bag
-from lanestack_cli.commands.bench_faults import memory
+from lanestack_cli.commands.bench_faults import memory, stop
 from lanestack_cli.commands.bench_sim import sim
 from lanestack_cli.commands.bench_transport import transport
 from lanestack_cli.commands.options import (
@@ -30,6 +30,7 @@ app = typer.Typer(help="Time a stage.", no_args_is_help=True)
 app.command()(transport)
 app.command()(sim)
 app.command()(memory)
+app.command()(stop)
 app.command()(bag)
 
 

@@ -28,6 +28,18 @@ def memory(
     raise typer.Exit(int("failure" in result))
 
 
+def stop(
+    trials: Annotated[int, typer.Option(min=1, max=1000, help="Of each fault.")] = 5,
+    rate: Annotated[float, typer.Option(metavar="HZ", min=3, max=100, help="Frames in a second.")] = 36,
+    as_json: JsonOption = False,
+) -> None:
+    """From an input's last good message to a braking command, through the fusion, planner and follower nodes."""
+    _require_ros("stop")
+    from lanestack_cli.nodes.stop_bench import benchmark
+
+    print_result(benchmark(trials, rate), as_json)
+
+
 def _require_ros(name: str) -> None:
     if not all(map(find_spec, ("rclpy", "lanestack_msgs"))):
         raise InputError(name, "the benchmark needs rclpy and lanestack_msgs: source ROS 2")

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.serialization import serialize_message
 
 from lanestack_cli.job import Job
 from lanestack_cli.recording import Recording
@@ -65,6 +66,7 @@ class Recorder(StackNode[Settings]):
         if job.record:
             self.subscribe("odometry", self._on_odometry)
             self.subscribe("tf_static", partial(add_static_tf, self._tree))
+            self.subscribe("explanation", self._on_explanation)
         if job.record and self.first_node == SIMULATOR:
             self.subscribe("imu", lambda sent: recording.add_to_bag(lambda bag: bag.add_imu(read_imu(sent))))
             self.subscribe(
@@ -146,6 +148,9 @@ class Recorder(StackNode[Settings]):
     def _on_odometry(self, message: Message) -> None:
         if odometry := self._odometry.read(message):
             self._recording.add_odometry(odometry)
+
+    def _on_explanation(self, message: Message) -> None:
+        self._recording.add_explanation(partial(serialize_message, message), stamp_of(message.markers[0]))
 
     def _on_diagnostics(self, message: Message) -> None:
         for status in message.status:

@@ -41,7 +41,7 @@ def run_nodes(job: Job, recording: Recording, interrupted: Event) -> Outcome:
         cleanup.callback(stop_all, nodes)
         nodes.extend(NodeProcess(spec, folder) for spec in specs.values() if not job.attach)
 
-        _init_ros(recorder_arguments, folder)
+        init_ros(recorder_arguments, folder)
         cleanup.callback(rclpy.shutdown)
         recorder = cleanup.enter_context(closing(Recorder(job, recording)))
         if (topic := job.graph.feeds()[0].driver_topic) and not job.attach:
@@ -52,7 +52,7 @@ def run_nodes(job: Job, recording: Recording, interrupted: Event) -> Outcome:
         return _counted(outcome, recorder, recording.frames)
 
 
-def _init_ros(arguments: list[str], folder: Path) -> None:
+def init_ros(arguments: list[str], folder: Path) -> None:
     """rcl prints notices of its own as it starts, such as that Humble's variables are deprecated."""
     terminal = os.dup(2)
     with (folder / f"{RECORDER}.log").open("wb") as log:

@@ -32,7 +32,8 @@ from lanestack_core.timeline import Timeline
 from lanestack_core.trajectory import Trajectory
 from lanestack_core.transform_tree import BASE_LINK, ODOM, optical_frame
 from lanestack_core.vehicle import Vehicle
-from planner.markers import trajectory_markers
+from planner.explanation import Explanation
+from planner.markers import explanation_markers, trajectory_markers
 
 FORMAT_VERSION = 2  # in version 1, raw samples lay where the sensor put them
 _NO_LIMIT = QosTime(9223372036, 854775807)
@@ -67,6 +68,11 @@ class DriveBag:
 
     def add_command(self, command: DriveCommand) -> None:
         self._write("command", command.stamp_ns, command_fields(command))
+
+    def add_explanation(self, explanation: Explanation | bytes, stamp_ns: int) -> None:
+        """Bytes are the planner node's markers, as it sent them."""
+        sent = explanation if isinstance(explanation, bytes) else explanation_markers(explanation, stamp_ns)
+        self._write("explanation", stamp_ns, sent)
 
     def add_odometry(self, samples: Iterable[Odometry]) -> None:
         for sample in samples:
@@ -110,14 +116,15 @@ class DriveBag:
         else:
             self._write("compressed_image", stamp_ns, jpeg_fields(frame, frame_id), named)
 
-    def _write(self, role: str, stamp_ns: int, fields: Fields, named: dict[str, Topic] | None = None) -> None:
+    def _write(self, role: str, stamp_ns: int, fields: Fields | bytes, named: dict[str, Topic] | None = None) -> None:
         topic = (named or self._topics)[role]
         if topic.name not in self._connections:
             self._connections[topic.name] = self._writer.add_connection(
                 topic.name, topic.type, typestore=typestore(), offered_qos_profiles=[_qos(role == "tf_static")]
             )
         logged_ns = max(stamp_ns + self._timeline.offset_ns, 0)
-        self._writer.write(self._connections[topic.name], logged_ns, serialise(topic.type, fields))
+        data = fields if isinstance(fields, bytes) else serialise(topic.type, fields)
+        self._writer.write(self._connections[topic.name], logged_ns, data)
 
 
 def _qos(latched: bool) -> Qos:

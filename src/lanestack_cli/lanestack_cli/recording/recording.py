@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -25,6 +26,7 @@ from lanestack_core.lanes import LaneSet
 from lanestack_core.odometry import Odometry
 from lanestack_core.scene import Scene
 from lanestack_core.trajectory import Trajectory
+from planner.explanation import Explanation
 
 FORMAT_VERSION = 1  # of summary.json and frames.jsonl
 _MAX_WARNINGS = 50
@@ -65,6 +67,11 @@ class Recording:
         """What only a simulated drive has. It is written before the next frame."""
         if self._job.record:
             self._pictures.extras.append(write)
+
+    def add_explanation(self, explain: Callable[[], Explanation | bytes], stamp_ns: int) -> None:
+        """`explain` is called only if there is a bag."""
+        if self._job.record:
+            self.add_to_bag(partial(DriveBag.add_explanation, explanation=explain(), stamp_ns=stamp_ns))
 
     def add(self, frame: Frame | None, lanes: LaneSet, scene: Scene, plan: Trajectory) -> None:
         """`frame` is None where it did not reach the recorder, or is not needed."""

@@ -1,5 +1,6 @@
 """`overlay.mp4`: H.264 that plays at the speed of the stamps."""
 
+import os
 from fractions import Fraction
 from pathlib import Path
 
@@ -16,6 +17,7 @@ _ENCODER = {"preset": "veryfast", "tune": "zerolatency", "crf": "21"}
 
 class Video:
     def __init__(self, path: Path) -> None:
+        self._path, self._whole_bytes = path, 0
         self._container = av.open(f"file:{path}", "w", options=_CONTAINER)
         self._stream = self._container.add_stream("libx264", options=_ENCODER)
         self._stream.pix_fmt = "yuv420p"
@@ -34,8 +36,14 @@ class Video:
         self._last_tick = max(round((time_ns - self._first_ns) * 1e-9 / _TICK), self._last_tick + 1)
         frame.pts, frame.time_base = self._last_tick, _TICK
         self._container.mux(self._stream.encode(frame))
+        self._whole_bytes = self._path.stat().st_size
 
     def close(self) -> None:
-        with self._container:
-            if self._first_ns is not None:
-                self._container.mux(self._stream.encode())
+        """If that fails, as on a full disk, the file ends with its last whole fragment."""
+        try:
+            with self._container:
+                if self._first_ns is not None:
+                    self._container.mux(self._stream.encode())
+        except OSError:
+            os.truncate(self._path, self._whole_bytes)
+            raise

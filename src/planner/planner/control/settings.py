@@ -13,8 +13,8 @@ class FollowerSettings(BaseModel):
         default=0.3, gt=0, le=5, description="The car brakes after three periods without odometry, or this long"
     )
     braking_mps2: float = Field(default=3.0, ge=0.5, description="Braking without a trajectory, as a positive number")
-    blind_stop_m: float = Field(
-        default=70.0, gt=0, description="It brakes harder where that would take it further along an old trajectory"
+    trusted_s: float = Field(
+        default=2.3, gt=0, description="It brakes harder if it must, to end where its last trajectory was at this time"
     )
     steering_lag_s: float = Field(default=0.2, gt=0, le=2, description="From a command to the wheels' response")
     pedal_lag_s: float = Field(default=0.25, ge=0, le=2, description="From a command to the change of acceleration")

@@ -22,6 +22,7 @@ __all__ = ["FollowerSettings", "FollowerStage"]
 _NO_ODOMETRY = "no fresh odometry"
 _PLANNERS_HEAD_START_S = 0.03  # when scenes cease, the planner's own stop is the gentler one
 _RECKONING_PERIOD_S = 0.02
+_LEAST_ROOM_M = 2.0
 
 
 class FollowerStage:
@@ -99,8 +100,11 @@ class FollowerStage:
             return self.stop(now.stamp_ns, fault or "no trajectory")
         place, age_s = course.locate(now.odom_from_base), (now.stamp_ns - course.plan.stamp_ns) * 1e-9
         self._steering.follow(course, place, now, elapsed_s, measured=not fault)
-        if fault := fault or self._lapse(course, now, age_s):
-            return self._brake(now.stamp_ns, fault, self._least_braking(course, place, now, age_s))
+        asked_mps2 = -course.acceleration_at(age_s + self._settings.pedal_lag_s)
+        if lapse := self._lapse(course, now, age_s):
+            return self._brake(now.stamp_ns, fault or lapse, max(asked_mps2, self._blind_braking(course, place, now)))
+        if fault:
+            return self._brake(now.stamp_ns, fault, asked_mps2)
         self.fault, self._command = "", self._pedal.follow(course, place, now, self._steering.angle_rad)
         return self._command
 
@@ -118,10 +122,10 @@ class FollowerStage:
             return "no fresh trajectory"
         return "the trajectory has run out" if age_s > course.plan.t[-1] and course.due_at(age_s)[1] > STILL_MPS else ""
 
-    def _least_braking(self, course: Course, place: Place, now: Odometry, age_s: float) -> float:
-        """What the plan asks for, and what ends the stop before the plan has become a guess."""
-        room_m = max(self._settings.blind_stop_m - place.station_m, 1.0)
-        return max(-course.acceleration_at(age_s + self._settings.pedal_lag_s), now.speed_mps**2 / (2 * room_m))
+    def _blind_braking(self, course: Course, place: Place, now: Odometry) -> float:
+        """What ends the stop before the plan has become a guess."""
+        room_m = max(course.plan.speed[0] * self._settings.trusted_s - place.station_m, _LEAST_ROOM_M)
+        return float(now.speed_mps**2 / (2 * room_m))
 
     def _brake(self, stamp_ns: int, reason: str, least_mps2: float) -> DriveCommand:
         self.fault, self._command = reason, self._pedal.brake(stamp_ns, least_mps2, self._steering.angle_rad)
