@@ -6,6 +6,13 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from planner.scoring import Scorer
 
+_LIVE_DEADLINE_S = 0.04  # leaves 10 of 50 ms for the last expansions, the optimiser and the last check
+
+
+def paced_defaults(pacing: str) -> dict[str, float]:
+    """The settings whose default depends on whether time waits for the planner, as it does in lockstep."""
+    return {} if pacing == "lockstep" else {"deadline_s": _LIVE_DEADLINE_S}
+
 
 class PlannerSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -43,8 +50,13 @@ class PlannerSettings(BaseModel):
     )
     expansions: int = Field(default=18, ge=0, le=100_000, description="The most branchings for one plan")
     deadline_s: float = Field(
-        default=0.0, ge=0, description="The search also ends after this long. With 0 it does not, so results repeat"
+        default=0.0,
+        ge=0,
+        description="The search also ends after this long: by default 0.04, unless in lockstep. With 0, results repeat",
     )
+    model: str = Field(default="", description="The neural planner's model file; empty for the starter model")
+    proposals: int = Field(default=0, ge=0, le=3, description="Branches that the model proposes for each goal")
+    pruning: bool = Field(default=False, description="The model leaves out branches that lead to no safe plan")
     gates: tuple[str, ...] = Field(
         default=("lane_departure", "stopping_room", "collision", "way_out"),
         description="Files in planner/gates that a plan must pass",

@@ -7,6 +7,7 @@ from functools import cached_property
 from lanestack_core.scene import Scene
 from lanestack_core.vehicle import Vehicle
 from planner.goals import Goal
+from planner.learned.model import Model
 from planner.motion import Motion
 from planner.others.tracks import Track
 from planner.settings import PlannerSettings
@@ -24,6 +25,7 @@ class Situation:
     settings: PlannerSettings
     tracks: Sequence[Track] = ()
     last_order: Mapping[int, int] = field(default_factory=dict)
+    model: Model | None = None
 
     @cached_property
     def solids(self) -> Solids:

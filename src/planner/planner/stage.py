@@ -17,6 +17,7 @@ from planner.explanation import Explanation
 from planner.goals import Goal
 from planner.last_check import fault_of
 from planner.leaders import leaders
+from planner.learned.model import model_for
 from planner.motion import Motion
 from planner.others.tracks import MAX_USERS, Tracks
 from planner.plan import Plan
@@ -48,6 +49,7 @@ class PlannerStage:
     def __init__(self, settings: PlannerSettings, vehicle: Vehicle) -> None:
         self._settings, self._vehicle = settings, vehicle
         self._scorer = Scorer(settings.gates, settings.costs)
+        self._model = model_for(settings)
         compile_kernels()
         self._forget()
 
@@ -100,6 +102,11 @@ class PlannerStage:
         """Of the last scene's search. It is empty if there was no goal."""
         return self._round.explanation() if self._round else Explanation()
 
+    @property
+    def last_round(self) -> Round | None:
+        """The last scene's search, to learn from."""
+        return self._round
+
     def _deliberate(
         self, scene: Scene, start: Motion, destination: Destination | None, deadline: float
     ) -> Round | None:
@@ -109,7 +116,7 @@ class PlannerStage:
             self._tracks.update(scene.objects, scene.stamp_ns),
             self._last.plan.goal if self._last else None,
         )
-        situation = Situation(scene, start, last_goal, self._vehicle, self._settings, tracks)
+        situation = Situation(scene, start, last_goal, self._vehicle, self._settings, tracks, model=self._model)
         target = Target.of(destination, scene.ego.odom_from_base, scene.stamp_ns)
         return self._deliberation.plan(situation, target, self._kept_mps, deadline)
 

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lanestack_core.arrays import Array
 from planner.candidates import Candidates
+from planner.learned.guide import Guide
 from planner.others.forecast import REACTS
 from planner.scoring import Score, Scorer
 from planner.search.course import Branch, Course
@@ -31,6 +33,7 @@ class Tree:
     def __init__(self, situation: Situation, scorer: Scorer, deadline: float = math.inf) -> None:
         self._situation, self._scorer, self._deadline = situation, scorer, deadline
         self._allowed = [DECISIONS.index(name) for name in situation.settings.decisions]
+        self._guide = Guide(situation)
         self._open: list[tuple[float, int]] = []
         self._tried: set[tuple[int, bytes]] = set()
         self.nodes: list[Scored] = []
@@ -46,7 +49,7 @@ class Tree:
         return time.monotonic() >= self._deadline
 
     def plant(self, courses: Sequence[Course], earlier: Mapping[int, int]) -> None:
-        """The roots, each with the decisions by track that were taken `earlier`, and with the most cautious ones."""
+        """The roots, each with the decisions by track that were taken `earlier`, proposed ones, and the most cautious."""
         branches = []
         for course in courses:
             branches.append(course.root)
@@ -54,6 +57,9 @@ class Tree:
                 undecided = {user for user in course.users.tolist() if course.root.decided[user] == NOBODY}
                 kept = {user: earlier[user] for user in sorted(undecided) if earlier.get(user) in self._allowed}
                 branches += self._child(course.root, kept, "as before")
+                for implied, seed in self._guide.proposals(course):
+                    allowed = {user: decision for user, decision in implied.items() if decision in self._allowed}
+                    branches += self._child(course.root, allowed, "as proposed", seed)
         if not self.nodes and (len(courses[0].users) or courses[0].goal.stops):
             branches += self._stops(courses[0])
         self.add(branches)
@@ -86,16 +92,21 @@ class Tree:
         name = track.label if track.id < 0 else f"{track.label} {track.id}"
         labels = {YIELD: f"yield to {name}", GO: f"go before {name}", EXPECT: f"expect {name} to give way"}
         for decision in self._allowed:
-            if reacts or decision != EXPECT:
+            # Until a plan passes the gates, even a child that will not may be the least bad.
+            if (reacts or decision != EXPECT) and (
+                self.best.score.violation or not self._guide.prunes(parent, user, decision)
+            ):
                 yield from self._child(parent, {user: decision}, labels[decision])
 
-    def _child(self, parent: Branch, decisions: Mapping[int, int], label: str) -> Iterator[Branch]:
+    def _child(
+        self, parent: Branch, decisions: Mapping[int, int], label: str, seed: Array | None = None
+    ) -> Iterator[Branch]:
         decided = parent.decided.copy()
         decided[list(decisions)] = list(decisions.values())
         key = id(parent.course), decided.tobytes()
         if decisions and key not in self._tried:
             self._tried.add(key)
-            if child := parent.course.decide(parent, decisions, label):
+            if child := parent.course.decide(parent, decisions, label, seed):
                 yield child
 
     def _stops(self, course: Course) -> Iterator[Branch]:
