@@ -82,6 +82,7 @@ class Chain:
         plan = self.plan(scene)
         self._since_exposure.add((time.time_ns() - batch.exposed_ns) * 1e-9)
         if self._recording:
+            self._recording.add_explanation(self.planner.explain, plan.stamp_ns)
             self._recording.add(batch.frames[0], lanes, scene, plan)
             self._recording.warn(self.problems())
         return plan

@@ -13,6 +13,7 @@ from lanestack_core.errors import InputError
 from lanestack_core.graph import FUSION, LANES, PLANNER, Graph
 from lanestack_core.output_folder import check_output
 from lanestack_core.vehicle import Vehicle, load_vehicle
+from planner.settings import paced_defaults
 from planner.stage import PlannerSettings
 
 FRAMES, SUMMARY, OVERLAY, DRIVE = RESULTS = ("frames.jsonl", "summary.json", "overlay.mp4", "drive")
@@ -57,7 +58,8 @@ class Job:
         return LaneSettings.model_validate(self.graph.stage_settings.get(LANES, {}))
 
     def planner_settings(self) -> PlannerSettings:
-        return PlannerSettings.model_validate(self.graph.stage_settings.get(PLANNER, {}))
+        given = self.graph.stage_settings.get(PLANNER, {})
+        return PlannerSettings.model_validate({**paced_defaults(self.graph.pacing), **given})
 
     def fusion_settings(self) -> FusionSettings:
         try:

@@ -4,7 +4,21 @@ import sys
 
 import typer
 
-from lanestack_cli.commands import bench, demo, detect, doctor, evaluate, model, plan, rig, run, sim, train, world
+from lanestack_cli.commands import (
+    bench,
+    demo,
+    detect,
+    doctor,
+    evaluate,
+    explain,
+    model,
+    plan,
+    rig,
+    run,
+    sim,
+    train,
+    world,
+)
 from lanestack_cli.console import say
 from lanestack_core.errors import InputError
 
@@ -18,6 +32,7 @@ app.command()(demo.demo)
 app.command()(run.run)
 app.command()(sim.sim)
 app.command()(plan.plan)
+app.command()(explain.explain)
 app.command()(detect.detect)
 app.command()(doctor.doctor)
 app.add_typer(model.app, name="model")

@@ -41,6 +41,8 @@ SHARED_TOPICS = {
     "overlay": Topic("/viz/overlay", "sensor_msgs/msg/Image"),
     "scene_markers": Topic("/viz/scene", "visualization_msgs/msg/MarkerArray"),
     "trajectory_markers": Topic("/viz/trajectory", "visualization_msgs/msg/MarkerArray"),
+    "explanation": Topic("/viz/explanation", "visualization_msgs/msg/MarkerArray"),
+    "goal": Topic("/goal_pose", "geometry_msgs/msg/PoseStamped"),
     "diagnostics": Topic("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray"),
     "acknowledgement": Topic("/lockstep/acknowledgement", "lanestack_msgs/msg/Acknowledgement"),
 }
@@ -50,7 +52,7 @@ _WIRING = {
     CAMERA: (["acknowledgement"], ["frame", "image", "camera_info", "odometry", "tf_static", "clock"]),
     LANES: (["frame", "image", "compressed_image", "camera_info", "odometry", "tf_static"], ["lanes", "tf", "overlay"]),
     FUSION: (["lanes", "odometry", "tf", "tf_static"], ["scene", "occupancy", "tf", "scene_markers"]),
-    PLANNER: (["scene", "frame"], ["trajectory", "path", "trajectory_markers"]),
+    PLANNER: (["scene", "frame", "goal"], ["trajectory", "path", "trajectory_markers", "explanation"]),
     FOLLOWER: (["trajectory", "odometry", "tf_static"], ["command"]),
     SIMULATOR: (
         ["acknowledgement", "command"],
@@ -59,7 +61,7 @@ _WIRING = {
     RECORDER: (
         [
             *("frame", "image", "compressed_image", "odometry", "imu", "tf_static"),
-            *("lanes", "scene", "trajectory", "command", "diagnostics"),
+            *("lanes", "scene", "trajectory", "explanation", "command", "diagnostics"),
         ],
         [],
     ),

@@ -45,7 +45,8 @@ class Round:
     ghosts: Sequence[Track]
 
     def explanation(self) -> Explanation:
-        return Explanation.of(self.tree.nodes, self.winner, self.ghosts, self.tree.expansions)
+        tracks, front_m = self.situation.tracks, self.situation.vehicle.front_m
+        return Explanation.of(self.tree.nodes, self.winner, self.ghosts, self.tree.expansions, tracks, front_m)
 
 
 class Deliberation:
@@ -83,7 +84,7 @@ class Deliberation:
     ) -> tuple[list[Goal], Callable[[], list[Goal]]]:
         scene, middle = situation.scene, target.middle if target else None
         self._stop_lines.keep_only(lanes.index)
-        if lanes.lanes and (graph := GraphGoals(situation, lanes, self._stop_lines, middle)).first:
+        if lanes.lanes and (graph := GraphGoals(situation, lanes, self._stop_lines, target)).first:
             return graph.first, graph.others
         return line_goals(scene, self._settings) or free_space_goals(scene.drivable, self._vehicle, middle), list
 

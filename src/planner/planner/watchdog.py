@@ -14,7 +14,8 @@ from lanestack_core.pose import Pose
 from lanestack_core.scene import Scene
 from lanestack_core.trajectory import Trajectory
 from planner.control.course import is_usable
-from planner.stage import PlannerStage
+from planner.explanation import Explanation
+from planner.stage import Destination, PlannerStage
 
 _STOP_PERIOD_S = 0.05
 
@@ -38,13 +39,13 @@ class Watchdog:
         """From now on, and not only after the first."""
         self._heartbeat.beat(self._clock())
 
-    def process(self, scene: Scene) -> Trajectory:
+    def process(self, scene: Scene, destination: Destination | None = None) -> Trajectory:
         """A scene whose stamp is late, or stands still for too long, is no news, and gets the last plan again."""
         order = self._stamps.add(scene.stamp_ns)
         if self._last and (order == "late" or (order == "same" and self.error == self._silence)):
             return _seen_from(self._last, scene.stamp_ns)
         self.error = "" if _is_finite(scene) else "the scene holds NaN or infinity"
-        plan = self._stage.process(_without_its_road(scene) if self.error else scene)
+        plan = self._stage.process(_without_its_road(scene) if self.error else scene, destination)
         self._last = self._checked(replace(plan, status="stop", reason=self.error) if self.error else plan)
         if order != "same":
             self._heartbeat.beat(self._clock())  # after the work, so that a slow plan is not taken for silence
@@ -57,6 +58,10 @@ class Watchdog:
         self._stopped_s, self.error = now_s, self._silence
         self._last = self._checked(self._stage.stop(now_s - (self._heartbeat.heard_s or 0.0), self._silence))
         return self._last
+
+    def explain(self) -> Explanation:
+        """Empty if the last trajectory is the watchdog's doing."""
+        return Explanation() if self.error else self._stage.explain()
 
     def problems(self) -> tuple[list[str], list[str]]:
         """The warnings and errors of the last trajectory."""

@@ -51,10 +51,11 @@ class DriveBag:
         self._frame_id = optical_frame(camera_name)
         self._connections: dict[str, Connection] = {}
         self._mounted: set[str] = set()
-        self._timeline = Timeline()
+        self._timeline, self._frame_ns = Timeline(), 0
 
     def add_inputs(self, frame: Frame, camera: Camera, odometry: Iterable[Odometry]) -> None:
         self._timeline.advance(frame.stamp_ns)
+        self._frame_ns = frame.stamp_ns
         self._add_mount(frame.stamp_ns, camera, self._frame_id)
         self.add_odometry(odometry)
         self._add_image(frame, camera, self._topics, self._frame_id)
@@ -70,9 +71,9 @@ class DriveBag:
         self._write("command", command.stamp_ns, command_fields(command))
 
     def add_explanation(self, explanation: Explanation | bytes, stamp_ns: int) -> None:
-        """Bytes are the planner node's markers, as it sent them."""
+        """Bytes are the planner node's markers, as it sent them. They may come a frame late, after a jump in time."""
         sent = explanation if isinstance(explanation, bytes) else explanation_markers(explanation, stamp_ns)
-        self._write("explanation", stamp_ns, sent)
+        self._write("explanation", min(stamp_ns, self._frame_ns), sent)
 
     def add_odometry(self, samples: Iterable[Odometry]) -> None:
         for sample in samples:

@@ -116,5 +116,6 @@ class TruthDriver(StackDriver):
         plan = self._planner.process(scene)
         if self._recording:
             no_lanes = LaneSet(scene.stamp_ns, self._episode.rig.cameras[0], ())
+            self._recording.add_explanation(self._planner.explain, plan.stamp_ns)
             self._recording.add(self._front_frame(), no_lanes, scene, plan)
         yield plan

@@ -117,6 +117,7 @@ class FaultyDriver(StackDriver):
 
     def _record(self, shot: Shot, lanes: LaneSet, scene: Scene, plan: Trajectory) -> None:
         if self._recording:
+            self._recording.add_explanation(self._chain.planner.explain, plan.stamp_ns)
             self._recording.add(shot.frame, lanes, scene, plan)
         self._disk_failure = ""
         if self._injector.lasting("disk_full"):

@@ -95,7 +95,9 @@ class StackNode(Generic[Settings]):
         """
         kind = _kind(role)
         depth = depth or (_IMAGE_QUEUE if kind in _IMAGES else _QUEUE)
-        if self.settings.pacing == "live" and (from_anyone or kind in _FROM_OTHER_SOFTWARE):
+        if kind == "goal":  # RViz keeps no history, and sends a goal only once
+            qos = QoSProfile(depth=depth)
+        elif self.settings.pacing == "live" and (from_anyone or kind in _FROM_OTHER_SOFTWARE):
             qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
         else:
             qos = QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
