@@ -1,5 +1,6 @@
 # One 1280×960, 12-bit camera behind the windscreen. Replace the numbers with your own calibration.
 # A section that is left out comes from camera_info and /tf_static, or else is assumed.
+# `lanestack rig calibrate` measures the lens and the mount: see docs/rigs.md.
 format_version: 1
 
 cameras:

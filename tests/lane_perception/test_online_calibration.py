@@ -63,7 +63,8 @@ def drive(true, seconds, curvature=1 / 150, speed=SPEED_MPS, drift=lambda t: 0.0
             line = place(speed * t + np.geomspace(7, 40, 12), aside)
             points = pose.inverse().apply(np.column_stack([line.real, line.imag, np.zeros(12)]))
             lanes.append(Lane(1, camera.project(points)))
-        frame = Frame(stamp_ns, np.zeros((150, 240, 3), np.uint8)) if blank else frame_at(stamp_ns, camera, pose)
+        grey = np.full((150, 240, 3), stamp_ns % 251, np.uint8)
+        frame = Frame(stamp_ns, grey) if blank else frame_at(stamp_ns, camera, pose)
         yield frame, tuple(lanes), Odometry(stamp_ns, pose, speed, (heading(t + 0.01) - heading(t - 0.01)) / 0.02)
 
 
@@ -122,6 +123,24 @@ def test_a_knock_is_reported_and_corrected_until_the_camera_is_turned_back():
     assert angles(used[-1]) == pytest.approx((6, -2), abs=0.2)
     _, used = follow(steps[70:], camera_at(), online)
     assert (online.warnings(), angles(used[-1])) == ([], (4, 0))
+
+
+def test_a_frozen_picture_teaches_nothing():
+    steps, given = list(drive(lambda t: camera_at(), 4, blank=True)), camera_at(6)
+    frozen = [(replace(frame, pixels=steps[0][0].pixels), lanes, odometry) for frame, lanes, odometry in steps]
+    assert follow(frozen, given)[1][-1] is given
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_noise_moves_no_mount_whatever_the_camera_and_the_odometry(seed):
+    rng = np.random.default_rng(seed)
+    lens = [LENS, Lens(240, 150, 60, 60, 120, 75, "equidistant"), Lens(240, 150, 150, 150, 120, 75, distortion=(-0.5,))]
+    given, steps = Camera("front", lens[seed % 3], mount(1, 0, 1.4, *rng.uniform(-3, 3, 3) * (seed > 2))), []
+    for stamp_ns in range(0, 3 * 10**9, 2 * 10**8):
+        odometry = Odometry(stamp_ns, Pose(), *rng.choice([10, 10, 10, -5, 1e30, math.nan], 2))
+        lanes = tuple(Lane(1, points) for points in rng.uniform(-50, 300, (3, 5, 2)))
+        steps.append((Frame(stamp_ns, rng.integers(0, 256, (150, 240, 3), np.uint8)), lanes, odometry))
+    assert follow(steps, given)[1][-1] is given
 
 
 def test_stamps_that_go_back_start_afresh():

@@ -82,6 +82,10 @@ SAMPLES = {
     "kitti": KITTI,
     "json": json.dumps(MESSAGE, indent="\t"),
     "echo": "".join(f"{key.lower()}: {value}\n" for key, value in MESSAGE.items()) + "---\n",
+    "orb-slam": "%YAML:1.0\nCamera.type: PinHole\n"
+    + "".join(f"Camera.{key}: {getattr(LENS, key)}\n" for key in ("fx", "fy", "cx", "cy", "width", "height"))
+    + "".join(f"Camera.{key}: {value}\n" for key, value in zip(("k1", "k2", "p1", "p2", "k3"), D, strict=True)),
+    "euroc": KALIBR.replace("cam0:", "").replace("  rostopic", "#").replace("radtan", "radial-tangential"),
     "rig": f"cameras:\n- lens: {json.dumps(vars(LENS))}\n",
     **{f"opencv{suffix}": opencv_storage(suffix) for suffix in (".yml", ".xml", ".json")},
 }
@@ -220,7 +224,8 @@ REFUSED = {
     "at most 32": f"cameras: {[{'name': f'c{n}'} for n in range(33)]}",
     "more than 32 cameras": OST * 33,
     "less than or equal to 16384": ROS.replace("640", "20000"),
-    # Found by fuzzing.
+    "has no cy": "fx: 500\nfy: 500\ncx: 320",
+    "not valid YAML: int too large": "K: " + "1:" * 200 + "1.0",
     "not valid YAML: 'maybe'": "K: !!bool maybe",
     "not valid YAML: .*NoneType": "K: !!timestamp 5",
     "not valid YAML: string index": "K: !!float ''",

@@ -10,7 +10,9 @@ from lanestack_core.lens import COEFFICIENT_COUNT, Lens, LensModel
 _MODELS: dict[str, LensModel] = {
     **dict.fromkeys(("", "none", "pinhole", "plumbbob", "radtan", "radialtangential", "brownconrady"), "plumb_bob"),
     **dict.fromkeys(("rationalpolynomial", "rational"), "rational_polynomial"),
-    **dict.fromkeys(("equidistant", "equi", "fisheye", "kannalabrandt", "kannalabrandt4", "kb4"), "equidistant"),
+    **dict.fromkeys(
+        ("equidistant", "equi", "fisheye", "kannalabrandt", "kannalabrandt4", "kannalabrandt8", "kb4"), "equidistant"
+    ),
 }
 _MAX_SKEW = 0.005  # of the focal length
 

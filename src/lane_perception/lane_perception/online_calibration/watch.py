@@ -14,7 +14,7 @@ from lanestack_core.lanes import LaneSet
 TravelBetween = Callable[[int, int], Travel | None]
 
 _MIN_GAP_NS, _MAX_GAP_NS = 80_000_000, 550_000_000  # between the two frames of a pair
-_MIN_SPEED_MPS = 2.0
+_MIN_SPEED_MPS, _MAX_SPEED_MPS = 2.0, 100.0
 _MIN_SIDE = 64
 
 
@@ -36,7 +36,7 @@ class CameraWatch:
 
     def see(self, frame: Frame, lanes: LaneSet, period_ns: int) -> None:
         self.stamp_ns = stamp_ns = frame.stamp_ns
-        if lanes.fault or min(frame.width, frame.height) < _MIN_SIDE:
+        if lanes.fault or min(frame.width, frame.height) < _MIN_SIDE or self.given.base_from_camera.translation[2] <= 0:
             self._earlier = None
             return
         thumbnail = None
@@ -52,9 +52,11 @@ class CameraWatch:
         (earlier, later, lanes), self._waiting = self._waiting, None
         last_ns, self._measured_ns = self._measured_ns or earlier.stamp_ns, later.stamp_ns
         travel, gap_s = travel_between(earlier.stamp_ns, later.stamp_ns), (later.stamp_ns - earlier.stamp_ns) * 1e-9
-        if travel and not travel.distance_m > _MIN_SPEED_MPS * gap_s:
+        if travel and not _MIN_SPEED_MPS < travel.distance_m / gap_s < _MAX_SPEED_MPS:
             return
-        motion = measure_motion(earlier, later, lanes.camera, travel) if _alike(earlier, later) else None
+        if earlier.green.shape != later.green.shape or _is_frozen(earlier, later):
+            return
+        motion = measure_motion(earlier, later, lanes.camera, travel)
         seen = self._lane_cue.measure(lanes.lanes, self.given, lanes.camera, travel_between(last_ns, later.stamp_ns))
         # Without odometry, only the picture tells that the car is not parked askew.
         if travel or motion:
@@ -63,5 +65,5 @@ class CameraWatch:
                 self.monitor.add(self.driven_s, sample)
 
 
-def _alike(earlier: Thumbnail, later: Thumbnail) -> bool:
-    return earlier.green.shape == later.green.shape and earlier.green.dtype == later.green.dtype
+def _is_frozen(earlier: Thumbnail, later: Thumbnail) -> bool:
+    return bool((earlier.green == later.green).all())

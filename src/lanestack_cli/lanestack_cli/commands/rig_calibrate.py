@@ -62,7 +62,7 @@ def lens(
     check_writable(drawing, overwrite)
     paths = [path for path in list_pictures(pictures) if path.resolve() != drawing.resolve()]
     with progress_bar("Finding corners", len(paths)) as advance:
-        views, size, left_out = find_views(paths, corners, own.raw.pattern, own.raw.format(), advance)
+        views, size, left_out = find_views(paths, corners, own.raw, advance)
     if len(views) < MIN_VIEWS:
         cause = f"{len(views)} of {len(paths)} pictures show a whole {board} board, and {MIN_VIEWS} are needed"
         raise InputError(pictures[0], f"{cause}: --board counts inner corners, one fewer each way than squares")

@@ -48,6 +48,10 @@ def run(
         bool, typer.Option("--attach", help="Record nodes that a launch file runs, and start none.")
     ] = False,
     engine: EngineOption = Engine.AUTO,
+    refine: Annotated[
+        bool,
+        typer.Option("--online-calibration/--no-online-calibration", help="Correct mounts, and report knocks."),
+    ] = True,
     odom_topic: Annotated[
         str, typer.Option(help="The odometry topic, in a bag with several.", show_default=False)
     ] = "",
@@ -69,7 +73,7 @@ def run(
         realtime=realtime,
         stage_settings={
             CAMERA: {"loop": loop},
-            LANES: {"model": model, "device": device.value, "engine": engine.value},
+            LANES: {"model": model, "device": device.value, "engine": engine.value, "online_calibration": refine},
             FUSION: {} if speed is None else {"assumed_speed_mps": speed},
         },
     )

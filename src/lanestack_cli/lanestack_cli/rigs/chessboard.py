@@ -12,7 +12,8 @@ import numpy as np
 from lanestack_core.arrays import Array
 from lanestack_core.errors import InputError
 from lanestack_core.picture_file import read_image_file
-from lanestack_core.raw import RawFormat, picture
+from lanestack_core.raw import picture
+from lanestack_core.rig import RigRaw
 
 MAX_PICTURES = 200
 _SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".pgm", ".ppm")
@@ -53,12 +54,13 @@ def list_pictures(given: Sequence[Path]) -> list[Path]:
 
 
 def find_views(
-    paths: Sequence[Path], board: tuple[int, int], pattern: str | None, raw: RawFormat, advance: Callable[[], None]
+    paths: Sequence[Path], board: tuple[int, int], raw: RigRaw, advance: Callable[[], None]
 ) -> tuple[list[View], tuple[int, int], dict[Path, str]]:
     """The views, the size that most pictures have, and why each other picture is left out."""
     sizes, corners = {}, {}
     for path in paths:
-        grey = cv2.cvtColor(picture(read_image_file(path, pattern), raw), cv2.COLOR_BGR2GRAY)
+        frame = read_image_file(path, raw.pattern, mono=raw.mono)
+        grey = cv2.cvtColor(picture(frame, raw.format()), cv2.COLOR_BGR2GRAY)
         sizes[path], corners[path] = (grey.shape[1], grey.shape[0]), find_corners(grey, board)
         advance()
     size = Counter(sizes.values()).most_common(1)[0][0]

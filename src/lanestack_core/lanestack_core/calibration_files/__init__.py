@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from lanestack_core.calibration_files import kalibr, kitti, matrices, opencv_xml, ros_ini
+from lanestack_core.calibration_files import kalibr, kitti, matrices, opencv_xml, ros_ini, scalars
 from lanestack_core.errors import InputError
 from lanestack_core.rig import Rig, RigCamera
 from lanestack_core.yaml_file import parse_yaml, read_text, validated
@@ -46,8 +46,9 @@ def _values(path: str | Path, notes: list[str]) -> dict[Any, Any]:
         values = parse_yaml(path, _as_standard_yaml(text))
         if kalibr.accepts(values):
             cameras = kalibr.read(values, notes)
-        elif "cameras" not in values and matrices.accepts(values):
-            cameras = matrices.read(values, notes)
+        elif "cameras" not in values and (matrices.accepts(values) or scalars.accepts(values)):
+            has_matrix = matrices.has_matrix(values) or not scalars.accepts(values)
+            cameras = matrices.read(values if has_matrix else scalars.as_matrices(values, notes), notes)
         elif values and not values.keys() & {"cameras", "format_version", "camera", "name", "lens", "mount"}:
             raise ValueError(f"has neither cameras nor a camera matrix: unknown key {next(iter(values))!s:.60}")
         else:

@@ -46,7 +46,6 @@ def _camera(values: object, notes: list[str]) -> dict[str, Any]:
     with under("intrinsics"):
         if len(intrinsics := numbers(values["intrinsics"])) != 4:
             raise ValueError(f"expected fu, fv, pu and pv, found {len(intrinsics)} numbers")
-        fx, fy, cx, cy = intrinsics
-        lens = lens_of([fx, 0, cx, 0, fy, cy, 0, 0, 1], size, model, distortion)
+        lens = lens_of(intrinsics, size, model, distortion)
     topic = str(values.get("rostopic") or "").strip().lstrip("/")
     return {"lens": lens, "source": topic and f"/{topic}"}

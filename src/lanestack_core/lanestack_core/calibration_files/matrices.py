@@ -14,7 +14,7 @@ Value = TypeVar("Value")
 _SPELLINGS = {
     "camera_matrix": "K M mtx intrinsic intrinsics intrinsic_matrix camera_mat K1 M1 camera_matrix1",
     "distortion_coefficients": "D dist distortion dist_coeff dist_coeffs dist_coefs distortion_coeffs D1 dist_coeffs1",
-    "distortion_model": "camera_model model",
+    "distortion_model": "camera_model model dist_model",
     "fisheye_model": "",
     "projection_matrix": "P projection",
     "image_width": "width",
@@ -39,6 +39,11 @@ _IGNORED = set(map(plain, _BESIDE.split()))
 
 def accepts(values: Mapping[Any, Any]) -> bool:
     return any(_ROLES.get(plain(key)) in _NEEDED for key in values)
+
+
+def has_matrix(values: Mapping[Any, Any]) -> bool:
+    """A key `k1` may be a coefficient."""
+    return any(_ROLES.get(plain(key)) == "camera_matrix" and plain(key) != "k1" for key in values)
 
 
 def read(values: Mapping[Any, Any], notes: list[str]) -> Cameras:

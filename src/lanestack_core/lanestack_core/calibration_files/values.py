@@ -64,7 +64,11 @@ def size_of(value: object) -> tuple[int, int]:
 def lens_of(
     matrix: Sequence[float], size: tuple[int, int] | None, model: str = "plumb_bob", distortion: Sequence[float] = ()
 ) -> RigLens:
-    if matrix and not any(matrix):
+    """`matrix` may also be just fx, fy, cx and cy."""
+    if len(matrix) == 4:
+        fx, fy, cx, cy = matrix
+        matrix = [fx, 0, cx, 0, fy, cy, 0, 0, 1]
+    if matrix and not any(matrix[:6]):
         raise ValueError("is all zero, which means that the camera is not calibrated")
     keys = ("width", "height", "fx", "fy", "cx", "cy", "model", "distortion")
     values = (*(size or (None, None)), *pinhole_of(matrix), model, distortion)
@@ -97,7 +101,7 @@ def check_unused(keys: Iterable[object], absent: Collection[str], notes: list[st
 
 def _number(word: str) -> float:
     try:
-        found = float(word)
+        found = float(word.removesuffix(","))
     except ValueError:
         hint = " (write a decimal point, and no other separator)" if re.search(r"\d,\d", word) else ""
         raise ValueError(f"expected a number, found {word!r:.40}{hint}") from None
