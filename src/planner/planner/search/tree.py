@@ -49,7 +49,7 @@ class Tree:
         return time.monotonic() >= self._deadline
 
     def plant(self, courses: Sequence[Course], earlier: Mapping[int, int]) -> None:
-        """The roots, each with the decisions by track that were taken `earlier`, proposed ones, and the most cautious."""
+        """The roots, each with the decisions by track taken `earlier`, the proposed ones and the most cautious."""
         branches = []
         for course in courses:
             branches.append(course.root)
