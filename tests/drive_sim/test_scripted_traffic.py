@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -18,15 +19,9 @@ STEP_S, LAG_S = 0.05, 0.45
 HIDDEN = {"ahead_m": [14, 16], "hidden_by": "van", "clearance_m": [1.2, 2], "speed_mps": [1.2, 2], "lead_s": [0, 0.4]}
 
 
-class Graph:
-    def __init__(self, *lanelets):
-        self.lanelets = {lanelet.id: lanelet for lanelet in lanelets}
-
-    def lanelet(self, id):
-        return self.lanelets[id]
-
-    def lanelets_near(self, x, y, radius_m):
-        return list(self.lanelets.values())
+def graph_of(*lanelets):
+    """With ids from 1, in order."""
+    return SimpleNamespace(lanelet=lambda id: lanelets[id - 1], lanelets_near=lambda *circle: lanelets)
 
 
 def straight(id, start, end, **facts):
@@ -35,11 +30,11 @@ def straight(id, start, end, **facts):
     return Lanelet(id, left, right, **facts)
 
 
-STREET = Graph(
+STREET = graph_of(
     straight(1, 0, 300, left_neighbour=2, left_marking="dashed"),
     straight(2, 3.2j, 300 + 3.2j, right_neighbour=1, right_marking="dashed"),
 )
-JUNCTION = Graph(
+JUNCTION = graph_of(
     straight(1, 0, 55, successors=(2,), control="yield"),
     straight(2, 55, 65, predecessors=(1,), successors=(3,), turn="straight"),
     straight(3, 65, 200, predecessors=(2,)),

@@ -43,6 +43,24 @@ def test_every_scenario_plays_and_a_reckless_driver_collides_in_half_of_them(sui
     assert endings.count("at fault") >= len(endings) / 2
 
 
+def test_a_ramps_taper_is_shared_and_the_main_lane_beside_it_is_on_the_route():
+    with open_episode(EpisodeSettings(suite="merge/ramp", seed=1)) as episode:
+        route, lanelets = episode.route, list(map(episode.world.lanelet, episode.route.ids))
+        assert [route.is_shared(lanelet) for lanelet in lanelets[:4]] == [False, False, True, False]
+        station_m = route.ends_m[1] + 2
+        middle, heading, _ = route.course_at(station_m)
+        beside = middle + 3.4j * cmath.rect(1, heading)
+        lane, outside_m = route.lane_at(station_m, np.array([beside.real, beside.imag]))
+        assert (lane.successors, outside_m, route.is_shared(lane)) == (lanelets[2].successors, 0, False)
+
+
+def test_the_ground_is_the_same_for_one_point_as_for_many():
+    with open_episode(EpisodeSettings(suite="signals/queue", seed=1)) as episode:
+        points = np.random.default_rng(0).normal(episode.route.centre, 4)
+        one_by_one = np.hstack([episode.world.surface(point) for point in points])
+        assert one_by_one == pytest.approx(np.array(episode.world.surface(points)))
+
+
 def test_the_route_lies_beside_a_lane_that_ends():
     with open_episode(EpisodeSettings(suite="merge/lane-ends", seed=1)) as episode:
         scene, world = episode.true_scene(), episode.world

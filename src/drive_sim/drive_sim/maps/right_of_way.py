@@ -19,7 +19,7 @@ def set_right_of_way(
     if control in ("stop", "priority"):
         roads = [axis for axis in (0, 1) if axis in arms and axis + 2 in arms]
         major = None if control == "stop" and len(roads) == 2 and dice.chance(0.3) else dice.choice(roads)
-        major = major if spec.gives_way is None else int(spec.gives_way)
+        major = major if spec.gives_way is None else 1 if spec.gives_way else 0
         for number, arm in arms.items():
             for id in arm.arriving if number % 2 != major else ():
                 network.change(id, control="stop" if control == "stop" else "yield")
