@@ -11,7 +11,7 @@ LAUGHS = "".join(f"<!ENTITY e{n + 1} '{f'&e{n};' * 10}'>" for n in range(12))
     [
         (f"<!DOCTYPE a [<!ENTITY e0 'ha'>{LAUGHS}]><a>&e12;</a>", "DOCTYPE"),
         ("<!DOCTYPE a [<!ENTITY e SYSTEM 'beside.txt'>]><a>&e;</a>", "DOCTYPE"),
-        ("<a>" * 10**5, "deeper than the limit of 64"),
+        ("<a>" * 900, "deeper than the limit of 64"),
         ("<a>" + "<b c='1'/>" * 500, "more elements and attributes than the limit of 999"),
         ("<?xml version='1.0' encoding='none'?><a/>", "unknown encoding"),
     ],

@@ -44,7 +44,7 @@ def measure_bags(frames: int, storage: str, whole: bool) -> dict[str, float]:
 
 def _write(path: Path, frames: int, storage: str) -> None:
     """A straight road as 320×192 JPEG at 20 Hz, with odometry."""
-    road = np.random.default_rng(0).integers(80, 100, (192, 320, 3), np.uint8)
+    road, noise = np.full((192, 320, 3), 80, np.uint8), np.random.default_rng(0)
     road[:96] = (220, 190, 160)
     for x in (-200, 40, 280, 520):
         cv2.fillConvexPoly(road, np.array([(160, 96), (x - 5, 192), (x + 5, 192)]), (235, 235, 235), cv2.LINE_AA)
@@ -56,7 +56,8 @@ def _write(path: Path, frames: int, storage: str) -> None:
         ]
         for stamp_ns in range(_PERIOD_NS, (frames + 1) * _PERIOD_NS, _PERIOD_NS):
             odometry = Odometry(stamp_ns, Pose.from_euler(_SPEED_MPS * stamp_ns * 1e-9), _SPEED_MPS)
-            messages = odometry_fields(odometry), jpeg_fields(Frame(stamp_ns, road), "")
+            picture = road + noise.integers(0, 16, road.shape, np.uint8)  # the same again would be a frozen camera
+            messages = odometry_fields(odometry), jpeg_fields(Frame(stamp_ns, picture), "")
             for connection, fields in zip(connections, messages, strict=True):
                 writer.write(connection, stamp_ns, serialise(connection.msgtype, fields))
 

@@ -9,7 +9,7 @@ MAX_TOPICS = 10_000
 MAX_CAMERAS = 32
 MAX_MODEL_BYTES = 2**31  # also of a checkpoint once it is unpacked
 MAX_XML_BYTES = 100 * 2**20
-MAX_XML_ITEMS = 8_000_000  # elements and attributes
+MAX_XML_ITEMS = 5_000_000  # elements and attributes
 MAX_XML_DEPTH = 64
 
 

@@ -17,11 +17,11 @@ class BoundedLoader(yaml.SafeLoader):
         self._anchored: dict[str, tuple[int, int]] = {}  # the values and the levels that each anchor stands for
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        event = self.peek_event()  # type: ignore[no-untyped-call]
-        if isinstance(event, yaml.AliasEvent):
+        event: Any = self.peek_event()  # type: ignore[no-untyped-call]
+        if self.check_event(yaml.AliasEvent):  # type: ignore[no-untyped-call]
             if event.anchor in self.anchors and event.anchor not in self._anchored:
                 raise yaml.MarkedYAMLError(problem=f"*{event.anchor} holds itself", problem_mark=event.start_mark)
-            self._count(event, *self._anchored.get(str(event.anchor), (0, 0)))
+            self._count(event, *self._anchored.get(event.anchor, (0, 0)))
             return super().compose_node(parent, index)
         values, deepest, self._deepest = self._values, self._deepest, 0
         self._count(event, 1 + len(getattr(event, "value", "")) // _CHARACTERS_A_VALUE, 1)
@@ -61,6 +61,6 @@ def _integer(loader: BoundedLoader, node: yaml.ScalarNode) -> int | str:
 
 
 BoundedLoader.add_constructor("tag:yaml.org,2002:int", _integer)
-BoundedLoader.add_multi_constructor(  # type: ignore[no-untyped-call]
+BoundedLoader.add_multi_constructor(
     "tag:yaml.org,2002:opencv-", lambda loader, _, node: loader.construct_mapping(node, deep=True)
 )

@@ -30,8 +30,10 @@ from planner.search.tree import Scored, Tree
 from planner.settings import PlannerSettings
 from planner.situation import Situation
 from planner.smoothing import smoothed
+from planner.speed_limit import WALK_MPS
 
 _LINE_RESPONSES_S = 0.8, 1.3, 2.0
+_EDGING_RESPONSE_S, _EDGING_M = 0.65, 5.0
 _POOR = 3.0  # a plan that costs less is not worth looking into other lanes for
 _WAITS_S, _CREEPS_M = 1.5, 2.5
 _BEYOND_SIGHT_M = 60.0
@@ -112,7 +114,11 @@ class Deliberation:
     ) -> list[Course]:
         areas = around.target.areas if around.target else ()
         bent = [each for goal in goals for each in swerved(goal, situation, lanes, areas)]
-        return [Course(goal, response_s, around) for goal in bent for response_s in self._responses_s(goal)]
+        courses = [Course(goal, response_s, around) for goal in bent for response_s in self._responses_s(goal)]
+        if situation.start.speed < 2 * WALK_MPS:
+            aside = [goal for goal in bent if goal.lanes and (goal.swerve_m or abs(goal.reference.points[0]) > 1)]
+            courses += [Course(goal, _EDGING_RESPONSE_S, around, _EDGING_M) for goal in aside]
+        return courses
 
     def _responses_s(self, goal: Goal) -> Sequence[float]:
         """Lines are uncertain, so the costs choose how closely to follow them. A change of lane is slower."""

@@ -14,7 +14,8 @@ from lanestack_core.pose import Pose
 
 STEP_M = 1.0
 STATIONS_M = np.arange(500) * STEP_M  # room for a comfortable stop from top speed
-_SMOOTHING_M, _LEAST_SMOOTHING_M = 3.0, 2.0
+_SMOOTHING_M = 3.0
+_GENTLE_M, _TIGHT_M, _ASTRAY_M = 5.0, 1.8, 0.12
 _MAX_MISS_M = 4.0
 _MAX_MISS_RAD = 0.8
 
@@ -28,11 +29,14 @@ def _roughness(count: int) -> Array:
     return bands
 
 
-def _smoothed(points: Array, known: Array, over_m: float) -> tuple[complex, Array, Array]:
-    """The first point, and the stations and headings of all."""
+def _smoothed(points: Array, known: Array, over_m: float) -> Array:
     bands = (over_m / STEP_M) ** 6 * _roughness(len(points))
     bands[0] += known
-    smooth = solveh_banded(bands, points * known[:, None], lower=True, check_finite=False)
+    return np.asarray(solveh_banded(bands, points * known[:, None], lower=True, check_finite=False))
+
+
+def _course(smooth: Array) -> tuple[complex, Array, Array]:
+    """The first point, and the stations and headings of all."""
     tangents = polyline.normals(smooth) @ (-1j, 1)
     turns = np.angle(np.concatenate([tangents[:1], tangents[1:] * tangents[:-1].conj()]))
     return complex(*smooth[0]), polyline.stations(smooth), turns.cumsum()
@@ -63,12 +67,18 @@ class Reference:
     @classmethod
     def through(cls, points: Array, known: Array) -> Reference:
         """Smooth (N, 2) points about STEP_M apart, the first beside the car. Those not `known` are extrapolated."""
-        return cls._from_headings(*_smoothed(points, known, _SMOOTHING_M))
+        return cls._from_headings(*_course(_smoothed(points, known, _SMOOTHING_M)))
 
     @classmethod
     def along(cls, points: Array) -> Reference:
-        """For four or more points that are exact, such as a map's. It cuts corners less, and runs straight on."""
-        return cls._from_headings(*_smoothed(points, np.ones(len(points)), _LEAST_SMOOTHING_M), bends_on=False)
+        """For four or more points that are exact, such as a map's. It runs straight on after them.
+
+        The kinks of a gentle road are smoothed over a long way, and tight corners over a short one.
+        """
+        astray = np.hypot(*(_smoothed(points, np.ones(len(points)), _GENTLE_M) - points).T)
+        firmness = np.convolve((astray / _ASTRAY_M) ** 4, np.ones(9) / 9)[4 : len(points) + 4]
+        smooth = _smoothed(points, np.minimum(1 + firmness, (_GENTLE_M / _TIGHT_M) ** 6), _GENTLE_M)
+        return cls._from_headings(*_course(smooth), bends_on=False)
 
     @classmethod
     def _from_headings(cls, first: complex, stations: Array, headings: Array, bends_on: bool = True) -> Reference:
@@ -78,6 +88,10 @@ class Reference:
         heading = np.interp(STATIONS_M, stations, headings) + bend * np.maximum(STATIONS_M - stations[-1], 0)
         steps = STEP_M * np.exp(0.5j * (heading[:-1] + heading[1:]))
         return cls(first + np.concatenate([[0], np.cumsum(steps)]), heading, np.gradient(heading, STEP_M))
+
+    def after(self, rows: int) -> Reference:
+        """Without its first rows."""
+        return self._from_headings(self.points[rows], STATIONS_M[:-rows], self.heading[rows:], bends_on=False)
 
     def shifted(self, leftwards_m: Array) -> Reference:
         """Moved sideways at its first stations, and smoothed."""

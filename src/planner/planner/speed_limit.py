@@ -5,12 +5,13 @@ import numpy as np
 from lanestack_core.arrays import Array
 from lanestack_core.vehicle import Vehicle
 from planner.goals import Goal
-from planner.reference import STATIONS_M, STEP_M, Reference
+from planner.reference import STATIONS_M, STEP_M
 from planner.settings import PlannerSettings
 
 CRAWL_MPS = 3.0  # slow enough for any bend that a car can steer round
+WALK_MPS = 1.2  # and for turning the wheels from lock to lock
 _BRAKING_SHARE = 0.6  # of comfortable braking; the rest is for catching up with the limit
-_STEERING_SHARE = 0.9  # of its fastest rate
+STEERING_SHARE = 0.85  # of its fastest rate
 
 
 def road_speeds(goal: Goal, kept_mps: float, vehicle: Vehicle, settings: PlannerSettings) -> Array:
@@ -22,13 +23,14 @@ def road_speeds(goal: Goal, kept_mps: float, vehicle: Vehicle, settings: Planner
     return np.asarray(np.minimum(np.where(np.isfinite(goal.speed_limit_mps), goal.speed_limit_mps, unsigned), most))
 
 
-def bend_speeds(reference: Reference, vehicle: Vehicle, settings: PlannerSettings) -> Array:
+def bend_speeds(curvature: Array, vehicle: Vehicle, settings: PlannerSettings) -> Array:
     """From which every bend to come can be reached, steered into and taken in comfort."""
     cornering = min(settings.lateral_acceleration_mps2, vehicle.max_lateral_acceleration_mps2)
-    speeds = np.sqrt(cornering / np.maximum(np.abs(reference.curvature), 1e-6))
-    winding = np.abs(reference.curvature[2:] - reference.curvature[:-2]) * vehicle.wheelbase_m / (2 * STEP_M)
-    speeds[1:-1] = np.minimum(speeds[1:-1], _STEERING_SHARE * vehicle.max_steering_rate_radps / (winding + 1e-6))
-    return np.maximum(approached(speeds, vehicle, settings), CRAWL_MPS)
+    speeds = np.maximum(np.sqrt(cornering / np.maximum(np.abs(curvature), 1e-6)), CRAWL_MPS)
+    wheels = np.arctan(curvature * vehicle.wheelbase_m)
+    winding = np.abs(wheels[2:] - wheels[:-2]) / (2 * STEP_M)
+    speeds[1:-1] = np.minimum(speeds[1:-1], STEERING_SHARE * vehicle.max_steering_rate_radps / (winding + 1e-6))
+    return approached(np.maximum(speeds, WALK_MPS), vehicle, settings)
 
 
 def approached(speeds: Array, vehicle: Vehicle, settings: PlannerSettings) -> Array:

@@ -13,7 +13,7 @@ X, Y, YAW, CURVATURE, STATION, OFFSET = range(6)
 FREELY = np.empty(0)
 
 _SLOWEST_MPS = 4.0  # below this, the steering responds over a distance instead of a time
-_MAX_APPROACH_RAD = 0.35
+_MAX_APPROACH_RAD, _MAX_CLOSING = 0.5, 0.2  # the latter is a curvature
 
 
 class Steering(NamedTuple):
@@ -23,6 +23,7 @@ class Steering(NamedTuple):
     response_m: float
     lock: float
     turn_per_s: float
+    wheelbase_m: float
     grip: float
     swerve_per_s: float
 
@@ -33,6 +34,7 @@ class Steering(NamedTuple):
             max(speed, _SLOWEST_MPS) * response_s,
             vehicle.max_curvature_per_m,
             vehicle.max_steering_rate_radps / vehicle.wheelbase_m,
+            vehicle.wheelbase_m,
             vehicle.max_lateral_acceleration_mps2,
             vehicle.max_lateral_jerk_mps3,
         )
@@ -40,7 +42,8 @@ class Steering(NamedTuple):
 
 @kernel
 def steer(reference: Table, steering: Steering, times: Vector, speeds: Vector, curvatures: Vector) -> Table:
-    """The path from the car's pose, with a column for each of `times`. `reference` is `Reference.table`.
+    """The path from the car's pose, with a column for each of `times`. `reference` is a table or a path
+    with a column every STEP_M.
 
     The car takes `curvatures`, as far as it can. Steering FREELY, it follows the reference's curvature, and closes its
     offset as a critically damped spring would, over the same distance at any speed.
@@ -57,13 +60,15 @@ def steer(reference: Table, steering: Steering, times: Vector, speeds: Vector, c
         wanted = curvature
         if distance > 0:
             approach = min(max(offset / (2 * steering.response_m), -_MAX_APPROACH_RAD), _MAX_APPROACH_RAD)
-            wanted = curvatures[knot] if len(curvatures) else bend - 2 * (misalignment + approach) / steering.response_m
+            closing = min(max(2 * (misalignment + approach) / steering.response_m, -_MAX_CLOSING), _MAX_CLOSING)
+            wanted = curvatures[knot] if len(curvatures) else bend - closing
             cornering, swerve, turn = (
                 speed**2 * curvature,
                 steering.swerve_per_s * seconds,
                 steering.turn_per_s * seconds,
             )
             wanted = min(max(wanted, (cornering - swerve) / squared), (cornering + swerve) / squared)
+            turn *= 1 + (steering.wheelbase_m * max(abs(curvature) - 2 * turn, 0.0)) ** 2  # the tangent's slope
             wanted = min(max(wanted, curvature - turn), curvature + turn)
         tightest = min(steering.lock, steering.grip / squared)
         wanted = min(max(wanted, -tightest), tightest)

@@ -73,7 +73,7 @@ def _corners(picture: Array, mask: Array, count: int) -> Array:
 def _texture(picture: Array) -> Array:
     """uint8 of even contrast, so that asphalt has corners as trees do."""
     detail = picture - cv2.blur(picture, (25, 25))
-    detail /= cv2.blur(np.abs(detail), (25, 25)) + np.float32(0.02)
+    detail = detail / (cv2.blur(np.abs(detail), (25, 25)) + np.float32(0.02))
     return np.asarray(cv2.convertScaleAbs(detail.clip(-3, 3), alpha=42, beta=127))
 
 

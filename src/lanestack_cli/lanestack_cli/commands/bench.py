@@ -11,6 +11,7 @@ import typer
 
 from lanestack_cli.commands.bench_bag import bag
 from lanestack_cli.commands.bench_faults import memory, stop
+from lanestack_cli.commands.bench_planner import planner
 from lanestack_cli.commands.bench_sim import sim
 from lanestack_cli.commands.bench_transport import transport
 from lanestack_cli.commands.options import (
@@ -28,6 +29,7 @@ from lanestack_core.frame import Frame
 
 app = typer.Typer(help="Time a stage.", no_args_is_help=True)
 app.command()(transport)
+app.command()(planner)
 app.command()(sim)
 app.command()(memory)
 app.command()(stop)

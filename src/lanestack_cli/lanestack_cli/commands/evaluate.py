@@ -1,5 +1,6 @@
 """`lanestack eval`: how right a stage is."""
 
+import json
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
@@ -13,8 +14,10 @@ from lanestack_cli.commands.options import (
     EngineOption,
     JsonOption,
     ModelOption,
+    RecordingsArgument,
 )
 from lanestack_cli.console import print_result, progress_bar, say
+from lanestack_core.errors import InputError
 
 app = typer.Typer(help="Score a stage against labels.", no_args_is_help=True)
 
@@ -65,3 +68,27 @@ def calibration(
             say(", ".join(f"{key} {value}" for key, value in drives[-1].items()))
     worst = {f"worst_{key}": max(abs(drive[key]) for drive in drives) for key in ("pitch_error_deg", "yaw_error_deg")}
     print_result({"episodes": episodes, **worst} | ({"drives": drives} if as_json else {}), as_json)
+
+
+@app.command()
+def planner(
+    recordings: RecordingsArgument = None,
+    model: Annotated[Path | None, typer.Option(metavar="FILE", help="The planner's starter model by default.")] = None,
+    seed: Annotated[int, typer.Option(min=0, max=90_000, help="Training takes those from 100,000 on.")] = 0,
+    episodes: Annotated[int, typer.Option(min=0, max=10_000, help="Simulated ones, of five suites in turn.")] = 30,
+    as_json: JsonOption = False,
+) -> None:
+    """The search with and without the neural planner, at several budgets, and how well its networks rank."""
+    from lanestack_cli.commonroad import read_scenario
+    from lanestack_cli.planner_training.measuring import measure, tables
+    from planner.learned.model import STARTER_MODEL, load_model
+
+    networks, scenarios = load_model(model or STARTER_MODEL), [read_scenario(path) for path in recordings or ()]
+    for path, scenario in zip(recordings or (), scenarios, strict=True):
+        if scenario.id in networks.card.recordings:
+            raise InputError(path, "the model was trained on it: measure on other recordings")
+    with progress_bar("Measuring", episodes + len(scenarios)) as advance:
+        result = measure(networks, episodes, seed, scenarios, advance)
+    if not result["search"]:
+        raise InputError(f"--episodes {episodes}", "no scene left anything to decide: drive more, or add recordings")
+    print(json.dumps(result) if as_json else tables(result))

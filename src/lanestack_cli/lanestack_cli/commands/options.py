@@ -1,6 +1,7 @@
 """The options that several commands take."""
 
 from enum import Enum
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -24,3 +25,7 @@ ModelOption = Annotated[str, typer.Option(metavar="FILE", help="Lane model, if n
 InProcessOption = Annotated[bool, typer.Option("--in-process", help="Run the stages in one process, without ROS.")]
 OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results in the output folder.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+RecordingsArgument = Annotated[
+    list[Path] | None,
+    typer.Argument(metavar="RECORDING.xml", help="CommonRoad files of recorded traffic.", show_default=False),
+]

@@ -1,4 +1,4 @@
-"""`lanestack train`: lane models, from a data set or by the starter model's recipe."""
+"""`lanestack train`: lane models, from a data set or by the starter model's recipe, and the planner's model."""
 
 import math
 import os
@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lanestack_cli.commands.options import Device, DeviceOption, OverwriteOption
-from lanestack_cli.console import say
+from lanestack_cli.commands.options import Device, DeviceOption, OverwriteOption, RecordingsArgument
+from lanestack_cli.console import progress_bar, say
 from lanestack_cli.training_progress import training_progress
 from lanestack_core.errors import InputError
 from lanestack_core.output_folder import check_output_file
@@ -17,7 +17,7 @@ from lanestack_core.output_folder import check_output_file
 if TYPE_CHECKING:
     import torch
 
-app = typer.Typer(help="Train a lane model.", no_args_is_help=True)
+app = typer.Typer(help="Train a lane model, or the planner's.", no_args_is_help=True)
 
 
 class Backbone(str, Enum):
@@ -143,6 +143,36 @@ def starter(
         with training_progress(f"Round {number + 1} of {rounds}") as report:
             trainer.run(batches, report)
         save_model(out, network, card, eight_bit=True)
+    say(f"Wrote {out}")
+
+
+@app.command()
+def planner(
+    out: Out,
+    recordings: RecordingsArgument = None,
+    episodes: Annotated[int, typer.Option(min=0, max=10_000, help="Simulated ones, of five suites in turn.")] = 75,
+    credit: Annotated[Path | None, typer.Option(metavar="FILE", help="Text that credits the recordings.")] = None,
+    seed: Seed = 0,
+    licence: Licence = "not stated",
+    overwrite: OverwriteOption = False,
+) -> None:
+    """Drive the simulator, search its scenes to the end, and fit the neural planner to that and to recorded drivers."""
+    from lanestack_cli.commonroad import read_scenario
+    from lanestack_cli.planner_training import recipe
+    from lanestack_core.yaml_file import read_text
+    from planner.learned.model import WIDTHS, save_model
+
+    check_output_file(out, overwrite, [*(recordings or ()), *filter(None, [credit])])
+    scenarios = [read_scenario(path) for path in recordings or ()]
+    card = recipe.describe(episodes, scenarios, seed, read_text(credit) if credit else "", licence)
+    with progress_bar("Collecting", episodes + len(scenarios)) as advance:
+        examples = recipe.collect(episodes, scenarios, seed, advance)
+    if not examples.of("proposer"):
+        raise InputError(f"--episodes {episodes}", "no scene left anything to decide: drive more, or add recordings")
+    for name in WIDTHS:
+        count = len(examples.of(name))
+        say(f"{name}: {count} examples" if count else f"{name}: no examples, so it scores every plan alike")
+    save_model(out, recipe.fit_model(examples, card, seed))
     say(f"Wrote {out}")
 
 

@@ -19,6 +19,7 @@ from planner.destination import Destination
 
 _LANES_M, _OBJECTS_M = 80.0, 150.0
 _NO_GRID = Grid(np.empty((0, 0), np.int8), 1.0, (0.0, 0.0))
+_OFF_THE_MAP = -1
 _FIRST_SPARE_ID = 10**9  # for an obstacle's second box and on
 _LABELS = {
     **dict.fromkeys(["car", "taxi", "parkedVehicle", "priorityVehicle"], ("car", 1.5)),
@@ -67,6 +68,8 @@ class Observer:
         near = np.minimum.reduceat(np.abs(local), self._ends[:-1]) < _LANES_M
         wanted = {id for taken in route.lanelets for id in (taken, *self._roads.lanes[taken].neighbours)}
         points = as_points(local)
+        # The drive is over in the goal, so the car need not brake for the edge of the map beyond it.
+        onward = (_OFF_THE_MAP,) if route.goal.areas else ()
         for index, (id, lane) in enumerate(self._roads.lanes.items()):
             if near[index] or id in wanted:
                 lanelet = lane.lanelet
@@ -74,7 +77,7 @@ class Observer:
                     id,
                     points[self._ends[index] : self._ends[index + 1]],
                     lane.half_width_m,
-                    lanelet.successors,
+                    lanelet.successors or onward,
                     lanelet.left_neighbour,
                     lanelet.right_neighbour,
                     lanelet.left_marking,
@@ -89,7 +92,8 @@ class Observer:
         for sighting in sightings:
             boxes = sighting.boxes()
             velocity = self._velocity(sighting, boxes, car.step)
-            label, height = _LABELS.get(sighting.kind, ("unknown", 1.5))
+            # What is not traffic is passed at once, with no wait to see whether it moves.
+            label, height = _LABELS.get("" if sighting.is_static else sighting.kind, ("unknown", 1.5))
             for box in boxes:
                 id = self._id(sighting.id, shown[sighting.id])
                 shown[sighting.id] += 1

@@ -16,9 +16,9 @@ VEHICLE = Vehicle(
     max_steering_rate_radps=0.39,
     max_speed_mps=50.0,
     max_acceleration_mps2=6.0,
-    max_braking_mps2=9.0,
+    max_braking_mps2=8.0,
     max_jerk_mps3=30.0,
-    max_lateral_acceleration_mps2=6.0,
+    max_lateral_acceleration_mps2=8.0,
     max_lateral_jerk_mps3=30.0,
 )
 
@@ -29,13 +29,19 @@ SETTINGS: dict[str, object] = {
     "acceleration_mps2": 3.0,
     "braking_mps2": 4.0,
     "jerk_mps3": 8.0,
-    "lateral_acceleration_mps2": 4.0,
+    "lateral_acceleration_mps2": 6.0,
+    "cruise_speed_mps": 14.0,
+    "min_sight_s": 0.1,
     "headway_s": 0.6,
     "standing_gap_m": 1.5,
     "clearance_m": 0.15,
     "time_gap_s": 0.6,
     "steering_response_s": 0.6,
-    "patience_s": 0.0,
+    "gates": ("collision",),
+    "costs": (
+        *("collision:0.5", "road_edges", "speeding:0.1", "commitment", "centring", "comfort:0.05", "cornering:0.1"),
+        *("progress:0.5", "lane_choice", "route", "destination"),
+    ),
 }
 
 

@@ -36,6 +36,8 @@ def _values(path: str | Path, notes: list[str]) -> dict[Any, Any]:
 
         return {"cameras": bag.read(Path(path), notes)}
     text = read_text(path).translate(_TYPOGRAPHY)
+    if not text.strip():
+        raise ValueError("is empty, so it has no cameras")
     if text.lstrip().startswith("<"):
         cameras = matrices.read(opencv_xml.parse(text), notes)
     elif ros_ini.accepts(text):

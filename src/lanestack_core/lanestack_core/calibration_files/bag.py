@@ -61,7 +61,7 @@ def _camera(message: Message, image: str, tree: TransformTree, source: str, note
     use_camera_info(calibration, message, source)
     lens, mount = calibration.published_lens, calibration.published_mount(read_frame_id(message.header.frame_id))
     notes += calibration.warnings
-    camera = {"source": image and f"/{image.lstrip('/')}", "mount": mount and RigMount.of(mount)}
+    camera: dict[str, Any] = {"source": image and f"/{image.lstrip('/')}", "mount": mount and RigMount.of(mount)}
     if lens is None:
         notes.append(f"the camera_info of {image or message.header.frame_id} has an all-zero K: it is not calibrated")
         return camera

@@ -7,8 +7,8 @@ from planner.candidates import Candidates
 from planner.search.bounds import EARLY, FAST, LATE, SLOW, quantities
 from planner.situation import Situation
 
-_MISSED = 6.0
-_NOTICED, _MOST = 0.4, 6.0  # metres, or metres a second
+_MISSED = 8.0
+_NOTICED = 1.0  # metres, or metres a second
 
 
 def cost(candidates: Candidates, situation: Situation) -> Array:
@@ -19,5 +19,7 @@ def cost(candidates: Candidates, situation: Situation) -> Array:
         if bounds[EARLY:].min() < np.inf:
             excess = (quantities(branch.course.terms, branch.profile) - bounds)[:, 1:]
             excess[FAST, bounds[SLOW, 1:] == np.inf] = 0  # on the way, that bound only paces the car
-            costs[index] += np.clip(excess[[EARLY, LATE, FAST, SLOW]].max(axis=1), 0, _MOST).sum() / _NOTICED
+            costs[index] += (
+                _MISSED / 2 * np.log1p(excess[[EARLY, LATE, FAST, SLOW]].max(axis=1).clip(0).sum() / _NOTICED)
+            )
     return costs

@@ -17,7 +17,7 @@ from planner.settings import PlannerSettings
 FORMAT_VERSION = 1  # also of the features: a change in their meaning needs a new one
 STARTER_MODEL = Path(__file__).parent / "models" / "planner-starter.safetensors"
 
-COURSE_INPUTS, CHILD_INPUTS, MANNER_INPUTS, PLAN_INPUTS = 268, 45, 30, 42
+COURSE_INPUTS, CHILD_INPUTS, MANNER_INPUTS, PLAN_INPUTS = 268, 45, 24, 34
 MODES, SECONDS = 3, 6  # each proposal is a logit, and a speed for every second
 WIDTHS = {
     "proposer": (COURSE_INPUTS, 96, 64, MODES * (1 + SECONDS)),

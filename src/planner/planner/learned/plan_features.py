@@ -1,4 +1,4 @@
-"""What the learned score sees of a plan: its speeds and its gaps over four seconds. Every value is within ±1."""
+"""What the learned score sees of a plan: its speeds and its gaps over three seconds. Every value is within ±1."""
 
 import math
 
@@ -14,7 +14,7 @@ from planner.pedals import ACCELERATION, DISTANCE, SPEED
 from planner.search.course import Branch
 from planner.search.decisions import LIKELY, NEAR_HIGH, NEAR_LOW, TOUCH_HIGH, TOUCH_LOW, Encounters
 
-JUDGED_S = 4
+JUDGED_S = 3
 
 _MOMENTS = JUDGED_S + 1
 

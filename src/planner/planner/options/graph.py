@@ -8,32 +8,37 @@ import numpy as np
 
 from lanestack_core import polyline
 from lanestack_core.arrays import Array
+from lanestack_core.vehicle import Vehicle
 from planner.goals import Goal, Stop
 from planner.lane_map import LaneMap, Match
 from planner.motion import TIMES_S
 from planner.options.routes import LEFT, Routes, Way
 from planner.options.stop_lines import SHORT_OF_THE_LINE_M, StopLines
 from planner.reference import STATIONS_M, STEP_M, Reference
+from planner.search.arrival import Target
 from planner.situation import Situation
 
 _SIDES = {LEFT: "left", -LEFT: "right"}
-_LATER_S, _CHANGE_S, _SHORTEST_CHANGE_M = 2.0, 3.5, 14.0
+_CHANGE_S, _SHORTEST_CHANGE_M = 3.0, 14.0
 _URGENT_M = 120.0  # a change that is due within this counts double
-_LATENESS = 0.4  # of a change
-_JUNCTION_ROOM_M = 1.0
+_LATER = (1.5, 0.5), (3.5, 0.7)  # seconds, and the share of the cost of not changing at all
+_BEHIND = 8  # rows that are smoothed too, so that the reference does not shift as the car drives into a bend
+_JUNCTION_ROOM_M, _KERB_M = 1.0, 0.45
 
 
 class GraphGoals:
     """`first` are the goals to look into in any case, and `others()` those that may help when they are poor."""
 
-    def __init__(self, situation: Situation, lanes: LaneMap, stop_lines: StopLines, target: Array | None) -> None:
+    def __init__(self, situation: Situation, lanes: LaneMap, stop_lines: StopLines, target: Target | None) -> None:
         self._situation, self._lanes, self._stop_lines = situation, lanes, stop_lines
-        self._routes = Routes(lanes, situation.scene.route, target)
-        self._due_m = math.inf if target is None or target[0] < 0 else float(np.hypot(*target))
+        self._routes = Routes(lanes, situation.scene.route, target.middle if target else None)
+        self._due_m = target.due_m(situation.start.speed) if target else math.inf
         last = situation.last_goal
         self._taken = {lanes.index[id] for id in last.lanes if id in lanes.index} if last else set()
         speed = situation.start.speed
-        self._stations = STATIONS_M[: round((30 + (speed + 8) * TIMES_S[-1] + speed**2 / 4) / STEP_M)]
+        self._stations = (
+            STATIONS_M[: round((40 + (speed + 8) * TIMES_S[-1] + speed**2 / 4) / STEP_M)] - _BEHIND * STEP_M
+        )
         self.first: list[Goal] = []
         self._spare: list[tuple[int, int]] = []
         if own := self._own_lane():
@@ -68,7 +73,14 @@ class GraphGoals:
         )
 
     def _trace(self, way: Way, start_m: float) -> Array:
-        return self._lanes.trace(way.chain, start_m + self._stations)
+        lanes, known = self._lanes, self._taken | self._routes.on_route
+        before = sorted(
+            lanes.predecessors[way.chain[0]],
+            key=lambda lane: (lane not in known, lanes.lanes[lane].turn in ("left", "right")),
+        )[:1]
+        return lanes.trace(
+            [*before, *way.chain], start_m + sum(lanes.lengths_m[lane] for lane in before) + self._stations
+        )
 
     def _changes(self, side: int, lane: int, later_too: bool) -> Iterator[Goal]:
         start_m = float(polyline.locate(polyline.cleaned(self._lanes.lanes[lane].centre), np.zeros(2))[0])
@@ -76,13 +88,15 @@ class GraphGoals:
         traced, name = self._trace(way, start_m), f"change to the {_SIDES[side]} lane"
         yield replace(self._goal(way, start_m, traced), name=name)
         speed = self._situation.start.speed
-        begins_m, length_m = _LATER_S * speed, max(_CHANGE_S * speed, _SHORTEST_CHANGE_M)
-        along = np.clip((self._stations - begins_m) / length_m, 0, 1)[:, None]
-        apart_m = np.hypot(*(traced - self._own)[along[:, 0] < 1, :2].T)
-        if later_too and speed > 2 and apart_m.max() < 2 * apart_m[0]:
-            goal = self._goal(way, start_m, self._own + along**2 * (3 - 2 * along) * (traced - self._own))
-            # It stands in for staying in lane while the car draws level with a gap, so it is that lane's goal.
-            yield replace(goal, name=f"{name} later", detour=goal.detour + _LATENESS, lanes=self.first[0].lanes)
+        length_m, own = max(_CHANGE_S * speed, _SHORTEST_CHANGE_M), self.first[0]
+        for later_s, lateness in _LATER if later_too and speed > 2 else ():
+            along = np.clip((self._stations - later_s * speed) / length_m, 0, 1)[:, None]
+            apart_m = np.hypot(*(traced - self._own)[along[:, 0] < 1, :2][_BEHIND:].T)
+            if apart_m.max() < 2 * apart_m[0] + 1 and later_s * speed + length_m < self._due_m:
+                goal = self._goal(way, start_m, self._own + along**2 * (3 - 2 * along) * (traced - self._own))
+                # It stands in for staying in lane while the car draws level with a gap, so it is that lane's goal.
+                detour = goal.detour + lateness * (own.detour - goal.detour)
+                yield replace(goal, name=f"{name} in {later_s:g} s", detour=detour, lanes=own.lanes)
 
     def _goal(self, way: Way, start_m: float, traced: Array) -> Goal:
         vehicle, chain = self._situation.vehicle, [self._lanes.lanes[lane] for lane in way.chain]
@@ -102,20 +116,25 @@ class GraphGoals:
             stops.append(Stop(leave_by_m - _SHORTEST_CHANGE_M, "the route leaves the lane", binding=False))
         turn = next((lane.turn for lane in chain[:2] if lane.turn in ("left", "right")), "")
         return Goal(
-            _for_the_body(traced[:, :2], vehicle.front_m),
-            float(traced[:20, 2].min()),
+            _for_the_body(traced, vehicle).after(_BEHIND),
+            float(traced[_BEHIND : _BEHIND + 20, 2].min()),
             float(ends_m[-1]) if chain[-1].successors and ends_m[-1] < self._stations[-1] else math.inf,
             name=f"turn {turn}" if turn else "keep the lane",
             lanes=tuple(lane.id for lane in chain),
             speed_limit_mps=limits[links],
             edges_m=edges_m,
             stops=tuple(filter(None, stops)),
-            detour=way.changes * (1 + _URGENT_M / max(min(leave_by_m, self._due_m), _SHORTEST_CHANGE_M)),
+            detour=way.changes * (1 + _URGENT_M / max(min(leave_by_m, self._due_m), 2 * _SHORTEST_CHANGE_M)),
         )
 
 
-def _for_the_body(centre: Array, front_m: float) -> Reference:
-    """In a tight bend the front swings wide of the rear axle, which therefore keeps to the inside."""
+def _for_the_body(traced: Array, vehicle: Vehicle) -> Reference:
+    """In a tight bend the front swings wide of the rear axle, which therefore keeps to the inside, if there is room."""
+    centre, rows = traced[:, :2], len(traced)
     reference = Reference.along(centre)
-    inwards_m = np.clip(reference.curvature[: len(centre)] * front_m**2 / 5, -0.5, 0.5)
-    return reference.shifted(inwards_m) if np.abs(inwards_m).max() > 0.1 else reference
+    inwards_m = reference.curvature[:rows] * vehicle.front_m**2 / 5
+    if np.abs(inwards_m).max() < 0.1:
+        return reference
+    cut_m = ((reference.points[:rows] - centre @ (1, 1j)) * np.exp(-1j * reference.heading[:rows])).imag
+    room_m = np.clip(traced[:, 2] - vehicle.width_m / 2 - _KERB_M, 0, 0.5)
+    return reference.shifted(np.clip(inwards_m, -room_m, room_m) - cut_m)

@@ -26,7 +26,7 @@ _STOPS_MPS2, _RUNS_MPS2 = 2.5, 4.5  # the braking that a line asks for, and what
 class Intent(NamedTuple):
     """One future of `tracks[user]`: along `chain` from `station_m` or, without lanes, straight along `course`.
 
-    Its offset eases towards `end_offset_m`, over `easing_m`. Its acceleration fades within `lasts_s`, it gathers at most
+    Its offset eases towards `end_offset_m`, over `easing_m`. Its acceleration fades within `lasts_s`, it reaches only
     `top_speed`, and it halts within `stop_m`. `gives_way` is the chance that it brakes early for our car.
     """
 
@@ -96,7 +96,9 @@ def _ways(plain: Intent, matches: Sequence[Match], lanes: LaneMap) -> list[Inten
         offset_m, sideways = match.offset_m, plain.speed * math.sin(match.error_rad)
         drifted_m, probability = offset_m + sideways * _DRIFT_S, weight / total
         in_junction = lanes.lanes[match.lane].turn in ("left", "right")
-        end_m = within(drifted_m, min(offset_m, 0), max(offset_m, 0)) * (0.5 if in_junction else 1)
+        end_m = within(offset_m + 2 * sideways * _DRIFT_S, min(offset_m, 0), max(offset_m, 0)) * (
+            0.5 if in_junction else 1
+        )
         way = plain._replace(chain=chain, station_m=match.station_m, offset_m=offset_m)
         outwards = abs(sideways) > _DRIFTING_MPS and offset_m * sideways > -0.3 * abs(sideways)
         if outwards and match is matches[0] and not in_junction:
@@ -145,7 +147,7 @@ def _paces(way: Intent, track: Track, lanes: LaneMap) -> Iterator[Intent]:
         left *= 1 - share
     if way.acceleration < -_BRAKING_MPS2:
         yield way._replace(probability=0.3 * left, acceleration=0.0)
-        yield way._replace(probability=0.7 * left, lasts_s=6.0)
+        yield way._replace(probability=0.7 * left, lasts_s=2.5)
     else:
         yield way._replace(probability=left)
 

@@ -14,9 +14,10 @@ from planner.motion import KNOTS, STEP_S, TIMES_S, within
 from planner.reference import STATIONS_M, STEP_M
 from planner.search.bounds import EARLY, FAST, LATE, SLOW, STOPPABLE, unbounded
 
-_FINE_M = 0.25
-_INSET, _MOST_INSET_M, _MOST_INSET_MPS, _MOST_INSET_S = 0.42, 2.5, 1.0, 0.5
-_HASTE, _SPARE_MPS = 1.15, 0.7  # above the mean speed that arrives on time
+_FINE_M, _BRIDGED_M = 0.25, 6.0
+_HALTING_MPS, _LONGEST_WINDOW_S = 4.0, 3.0
+_INSET, _MOST_INSET_M, _MOST_INSET_MPS, _MOST_INSET_S = 0.42, 2.5, 0.7, 0.12
+_HASTE, _SPARE_MPS = 1.4, 2.0  # above the mean speed that arrives on time
 
 
 class Target(NamedTuple):
@@ -42,6 +43,11 @@ class Target(NamedTuple):
             else None
         )
 
+    def due_m(self, speed: float) -> float:
+        """About how far the car has, to get into its lane."""
+        farthest_m = max(float(np.hypot(*area.T).max()) for area in self.areas)
+        return min(farthest_m, max(speed, _SPARE_MPS) * self.time_s[1]) if self.time_s else farthest_m
+
     @property
     def middle(self) -> Array:
         return np.asarray(min((area.mean(axis=0) for area in self.areas), key=lambda point: np.hypot(*point)))
@@ -66,8 +72,8 @@ def arrival(target: Target | None, path: Array, middle_m: float, speed: float) -
     first_m, last_m = _inset(first_m, last_m, _MOST_INSET_M)
     slowest, fastest = _inset(*target.speed_mps, _MOST_INSET_MPS)
     slowest *= target.speed_mps[0] > 0
-    if target.time_s is None or target.time_s[1] - max(target.time_s[0], 0) > 2 * _MOST_INSET_S:
-        bounds[STOPPABLE] = last_m + fastest**2 / 3 if target.speed_mps[1] else (first_m + last_m) / 2
+    if target.time_s is None or fastest < _HALTING_MPS:
+        bounds[STOPPABLE] = last_m + fastest**2 / 4 if target.speed_mps[1] else (first_m + last_m) / 2
     if target.time_s is None:
         return Arrival(bounds, missed=missed)
 
@@ -81,7 +87,10 @@ def arrival(target: Target | None, path: Array, middle_m: float, speed: float) -
         bounds[FAST, :opens] = np.maximum(max(paced, slowest), speed - 0.5 * TIMES_S[:opens])
     if closes < KNOTS:
         bounds[LATE, closes] = -(first_m + then * (closes * STEP_S - closes_s))
-    if closes - opens <= 2 * _MOST_INSET_S / STEP_S:
+    else:  # it is to be on a schedule that gathers speed evenly
+        gaining = max(2 * (first_m - speed * closes_s) / closes_s**2, 0)
+        bounds[LATE, -1] = -min(speed * TIMES_S[-1] + gaining * TIMES_S[-1] ** 2 / 2, first_m * TIMES_S[-1] / closes_s)
+    if closes_s - opens_s <= _LONGEST_WINDOW_S:
         bounds[FAST, max(opens - 1, 1) : closes + 2], bounds[SLOW, max(opens - 1, 1) : closes + 2] = fastest, -slowest
     return Arrival(bounds, max(_HASTE * first_m / max(closes_s, 1.0) + _SPARE_MPS, slowest + _SPARE_MPS), missed)
 
@@ -101,8 +110,8 @@ def _stretch(target: Target, path: Array, middle_m: float) -> tuple[float, float
         facing = inside & ((yaw - target.yaw_rad[0]) % math.tau <= target.yaw_rad[1] - target.yaw_rad[0])
         inside = facing if facing.any() else inside
     if inside.any():
-        first = int(inside.argmax())
-        length = int(np.append(inside[first:], False).argmin())
+        rows = np.flatnonzero(inside)  # a corner that is cut does not end the stretch
+        first, length = int(rows[0]), int(rows[np.diff(rows, append=1 << 30) > _BRIDGED_M / _FINE_M][0] - rows[0]) + 1
         first_m = distances[first] if first else -_MOST_INSET_M
         return float(first_m), float(distances[first + length - 1]) if first + length < len(inside) else math.inf, False
     corners = np.concatenate(target.areas) @ (1, 1j)

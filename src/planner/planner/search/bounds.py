@@ -41,10 +41,10 @@ def terms(speed: float, comfortable: Pedals, urgent: Pedals, settings: PlannerSe
             [1, urgent.lost_s, 1 / (2 * urgent.braking), 30, 1],
             [1, settings.headway_s, gentle, 16, 0.3],
             [1, 0.3, gentle, 20, 0.5],
-            [1, 0, 0, 20, 0.5],
-            [-1, 0, 0, 20, 0.5],
-            [0, 1, 0, 15, 0.5],
-            [0, -1, 0, 20, 0.5],
+            [1, 0, 0, 150, 0.5],
+            [-1, 0, 0, 150, 0.5],
+            [0, 1, 0, 60, 0.5],
+            [0, -1, 0, 60, 0.5],
         ]
     )
     stopping = table[ROOM : STOPPABLE + 1]

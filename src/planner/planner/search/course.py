@@ -21,12 +21,13 @@ from planner.search.interplay import NOBODY, Outcome, roll_out
 from planner.search.speed_profile import refine
 from planner.situation import Situation
 from planner.solids import first_blocked
-from planner.speed_limit import CRAWL_MPS, approached, bend_speeds, road_speeds
-from planner.steering import CURVATURE, FREELY, STATION, Steering, steer
+from planner.speed_limit import STEERING_SHARE, WALK_MPS, approached, bend_speeds, road_speeds
+from planner.steering import CURVATURE, FREELY, OFFSET, STATION, Steering, steer
 
 ITERATIONS = 25
 
-_TOO_FAST = 1.05
+_TRACKING = 0.8  # a branch closes a gap to the path in this share of the distance in which the path closes one
+_TOO_FAST, _STRAYING_M = 1.05, 0.2
 _TOLERANCE_M, _HOPELESS_M = 0.3, 2.5
 _RECOVERY_S = 2.5  # from too little room behind the vehicle ahead
 
@@ -60,9 +61,12 @@ class Branch:
 
 
 class Course:
-    """`limit` has a speed for every STEP_M. `free` is the profile on an empty road, and `root` follows the leaders."""
+    """`limit` has a speed for every STEP_M. `free` is the profile on an empty road, and `root` follows the leaders.
 
-    def __init__(self, goal: Goal, response_s: float, around: Surroundings) -> None:
+    For the first `edging_m` the car walks, so that it can steer out of a tight place.
+    """
+
+    def __init__(self, goal: Goal, response_s: float, around: Surroundings, edging_m: float = 0.0) -> None:
         situation = self._situation = around.situation
         vehicle, settings, start = situation.vehicle, situation.settings, situation.start
         self.others, self.comfortable, self.urgent = (
@@ -73,8 +77,15 @@ class Course:
         self.steering = Steering.of(vehicle, start.curvature, start.speed, response_s)
         self.terms = rows.terms(start.speed, self.comfortable, self.urgent, settings)
         self._gentlest, self._utmost = self._reach(self.comfortable), self._reach(self.urgent)
-        self._bends = bend_speeds(goal.reference, vehicle, settings)
+        self._hopeless_m = _HOPELESS_M + TIMES_S + settings.time_gap_s * start.speed
+        self._bends = bend_speeds(goal.reference.curvature, vehicle, settings)
+        self._bends[: round(edging_m / STEP_M)] = WALK_MPS
         self.path = self._lay(goal, np.minimum(self._bends, road_speeds(goal, around.kept_mps, vehicle, settings)))
+        if goal.lanes and _strays(self.path[OFFSET]):  # the wheels cannot keep up, so the car slows for its own path
+            self.path = self._lay(goal, np.zeros(len(STATIONS_M)), 0.9 * STEERING_SHARE)
+            steered = np.concatenate([self.path[CURVATURE], goal.reference.curvature[self.path.shape[1] :]])
+            self._bends = np.minimum(self._bends, bend_speeds(steered, vehicle, settings))
+        self._tracking = self.steering._replace(response_m=_TRACKING * self.steering.response_m)
         self.goal = goal = self._stopping_at_solids(goal)
         body = Body.of(vehicle)
         self.arrival = arrival(around.target, self.path[:CURVATURE], body.middle_m, start.speed)
@@ -97,7 +108,7 @@ class Course:
         bounds, decided = self.bounds_with(parent.bounds, decisions), parent.decided.copy()
         decided[list(decisions)] = list(decisions.values())
         short = self._utmost[: rows.ROOM] - bounds[: rows.ROOM]
-        if (np.where(bounds[: rows.ROOM] < parent.bounds[: rows.ROOM], short, 0) > _HOPELESS_M + TIMES_S).any():
+        if (np.where(bounds[: rows.ROOM] < parent.bounds[: rows.ROOM], short, 0) > self._hopeless_m).any():
             return None
         profile = self.drive(bounds, parent.profile if seed is None else seed)
         return self.branch(parent, label, decided, bounds, profile)
@@ -129,7 +140,10 @@ class Course:
         profile: Array,
         curvatures: Array = FREELY,
     ) -> Branch:
-        path = steer(self.goal.reference.table, self.steering, TIMES_S, profile[SPEED], curvatures)
+        path = steer(self.path, self._tracking, TIMES_S, profile[SPEED], curvatures)
+        laid_m = STATIONS_M[: self.path.shape[1]]
+        path[OFFSET] += np.interp(path[STATION], laid_m, self.path[OFFSET])
+        path[STATION] = np.interp(path[STATION], laid_m, self.path[STATION])
         outcome = roll_out(profile, self.met, self.conflicts, self.others, decided, self.urgent)
         return Branch(self, parent, label, decided, bounds, profile, path, outcome)
 
@@ -146,7 +160,7 @@ class Course:
         least[rows.AHEAD] = -pedals.hold(start, pedals.acceleration)[DISTANCE]
         return least
 
-    def _lay(self, goal: Goal, limit: Array) -> Array:
+    def _lay(self, goal: Goal, limit: Array, steering_share: float = 1.0) -> Array:
         """The path at about the speeds to come, with a column every STEP_M, as far as the car could get and stop."""
         speed, pedals = self._situation.start.speed, self.urgent
         stations = STATIONS_M[: round((10 - self._utmost[rows.AHEAD, -1] + speed**2 / 8) / STEP_M)]
@@ -154,9 +168,10 @@ class Course:
         speeds = np.minimum(
             np.maximum(limit[: len(stations)], slowest), np.sqrt(speed**2 + pedals.acceleration * stations)
         )
-        speeds = np.maximum(speeds, CRAWL_MPS / 2)
+        speeds = np.maximum(speeds, WALK_MPS)
         times = np.concatenate([[0.0], (2 * STEP_M / (speeds[1:] + speeds[:-1])).cumsum()])
-        return steer(goal.reference.table, self.steering, times, speeds, FREELY)
+        steering = self.steering._replace(turn_per_s=steering_share * self.steering.turn_per_s)
+        return steer(goal.reference.table, steering, times, speeds, FREELY)
 
     def _stopping_at_solids(self, goal: Goal) -> Goal:
         vehicle, settings = self._situation.vehicle, self._situation.settings
@@ -183,3 +198,10 @@ class Course:
         if (rows.quantities(self.terms, profile)[: rows.EARLY] > bounds[: rows.EARLY]).any():
             profile = self.drive(bounds, profile)
         return self.branch(None, self.goal.name, decided, bounds, profile)
+
+
+def _strays(offsets_m: Array) -> bool:
+    """Whether a path overshoots its reference, or leaves it further than it starts."""
+    return bool(
+        offsets_m.max() > max(offsets_m[0], 0) + _STRAYING_M or offsets_m.min() < min(offsets_m[0], 0) - _STRAYING_M
+    )

@@ -7,7 +7,7 @@ import numpy as np
 
 from planner.compiled import Indices, Stack, Table, Vector, inner, kernel
 from planner.motion import KNOTS, STEP_S
-from planner.others.forecast import GAP, GHOST, HALF_WIDTH, PROBABILITY, REACTS, Forecast
+from planner.others.forecast import GAP, GHOST, PROBABILITY, REACTS, Forecast
 from planner.search.bounds import AHEAD, BEHIND, HEADWAY, ROOM, ROWS, STOPPABLE
 from planner.search.conflicts import ALONG, BEHIND_US_M, HIGH, LOW
 
@@ -16,6 +16,7 @@ YIELD, GO, EXPECT = range(3)
 MEETS, LEADS, FOLLOWS = range(3)
 TOUCH_LOW, TOUCH_HIGH, NEAR_LOW, NEAR_HIGH = range(4)
 LIKELY = 0.1
+FOLLOWED_S = 2.6  # even one that does not react to our car has its own reasons to brake, by then
 SAME_WAY = 0.7  # a cosine
 
 _EASING_MPS2, _NOTICES_S = 1.5, 0.6
@@ -59,8 +60,9 @@ def encounters(conflicts: Stack, others: Forecast, intent: Indices, manners: Man
         role[each] = MEETS
         if first == 0 and where[LOW, 0] > BEHIND_US_M and (same_way or not everywhere) and not traits[GHOST]:
             role[each] = LEADS
-        elif same_way and where[LOW, first] == BEHIND_US_M and others.poses[index, 0, 0] < 0:
-            role[each] = FOLLOWS if abs(others.poses[index, 0, 1]) < traits[HALF_WIDTH] + 1 else MEETS
+        elif where[ALONG, first] > 0.3 and where[LOW, first] < _PAST_M and not traits[GHOST]:
+            x, y = others.poses[index, first, 0], others.poses[index, first, 1]
+            role[each] = FOLLOWS if x < 0 and abs(y) < 1.2 + 2 * (1 - where[ALONG, first]) else MEETS
         gap_s, blur_s = traits[GAP] * (0.5 if same_way else 1.0), 0.0 if same_way else STEP_S / 2
         short_m = manners.standing_gap_m / 2 if role[each] == LEADS else min(_SHORT_M, manners.standing_gap_m / 2)
         for knot in range(KNOTS):
@@ -72,8 +74,10 @@ def encounters(conflicts: Stack, others: Forecast, intent: Indices, manners: Man
             spans[each, NEAR_LOW, knot], spans[each, NEAR_HIGH, knot] = low - _NEAR * short_m, high + _NEAR * _PAST_M
 
             yields = bounds[3 * each + YIELD]
-            was_m = since * _at(driven, t - gap_s * (role[each] != LEADS))
-            yields[BEHIND, knot] = _span(where, spacing, was_m, everywhere)[0] - short_m
+            was_m, will_m = since * _at(driven, t - gap_s), everywhere
+            if role[each] == LEADS:  # in a roundabout, it may come round to where the car is now
+                was_m, will_m = driven[knot], _at(driven, t + gap_s)
+            yields[BEHIND, knot] = _span(where, spacing, was_m, will_m)[0] - short_m
             sample = min(int(driven[knot] / spacing + 0.5), where.shape[1] - 1)
             low = spans[each, TOUCH_LOW, knot]
             if not same_way and role[each] != LEADS:
@@ -83,6 +87,8 @@ def encounters(conflicts: Stack, others: Forecast, intent: Indices, manners: Man
                 yields[HEADWAY, knot] = low - manners.standing_gap_m + along**2 / (2 * manners.gentle_braking)
                 yields[ROOM, knot] = low - short_m + along**2 / (2 * _THEIR_BRAKING_MPS2)
 
+            if role[each] == FOLLOWS and t > FOLLOWED_S:
+                continue
             bounds[3 * each + GO, AHEAD, knot] = -_span(where, spacing, 0.0, _at(driven, t + gap_s))[1] - _PAST_M
             easing_s = min(max(t + gap_s - _NOTICES_S, 0.0), speed[0] / _EASING_MPS2)
             eased_m = speed[0] * (min(t + gap_s, _NOTICES_S) + easing_s) - _EASING_MPS2 * easing_s**2 / 2

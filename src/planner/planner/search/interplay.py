@@ -13,8 +13,18 @@ from planner.compiled import Indices, Stack, Table, Vector, inner, kernel
 from planner.motion import KNOTS, STEP_S
 from planner.others.forecast import GHOST, GIVES_WAY, PROBABILITY, REACTS, Forecast
 from planner.pedals import DISTANCE, SPEED, Pedals
-from planner.search.conflicts import HIGH
-from planner.search.decisions import FOLLOWS, LEADS, LIKELY, NEAR_HIGH, NEAR_LOW, TOUCH_HIGH, TOUCH_LOW, Encounters
+from planner.search.conflicts import ALONG, HIGH
+from planner.search.decisions import (
+    FOLLOWED_S,
+    FOLLOWS,
+    LEADS,
+    LIKELY,
+    NEAR_HIGH,
+    NEAR_LOW,
+    TOUCH_HIGH,
+    TOUCH_LOW,
+    Encounters,
+)
 
 NOBODY = -1
 
@@ -23,7 +33,7 @@ _IN_THE_PATH_M, _THEIR_GAP_M = 0.7, 1.0
 _WILLING_MPS2, _ABLE_MPS2 = 2.0, 4.5
 _COMMITTED_KNOT, _DECIDED_KNOT, _CERTAIN_KNOT = 2, 5, 20
 _SECOND_THOUGHTS = 0.25  # of the risk remains, if the car can still stop calmly once it has seen what they do
-_FADING_S = 5.0
+_FADING_S, _GRAZE, _DEEP_M = 5.0, 0.2, 2.5
 
 
 class Outcome(NamedTuple):
@@ -60,7 +70,8 @@ def roll_out(
         index, spans, role = met.intent[each], met.spans[each], met.role[each]
         traits, user = others.traits[index], others.user[index]
         probability, touches, nears, side = traits[PROBABILITY], KNOTS, KNOTS, 0
-        for knot in range(KNOTS - 1, 0, -1):
+        depth_m = 0.0
+        for knot in range(int(FOLLOWED_S / STEP_S) if role == FOLLOWS else KNOTS - 1, 0, -1):
             if spans[NEAR_LOW, knot] < math.inf:
                 side = 1 if 2 * s[knot] > spans[NEAR_LOW, knot] + spans[NEAR_HIGH, knot] else -1
             if spans[NEAR_LOW, knot] < s[knot] < spans[NEAR_HIGH, knot]:
@@ -73,6 +84,7 @@ def roll_out(
                 )
             if spans[TOUCH_LOW, knot] < s[knot] < spans[TOUCH_HIGH, knot]:
                 touches = knot
+                depth_m = max(depth_m, min(s[knot] - spans[TOUCH_LOW, knot], spans[TOUCH_HIGH, knot] - s[knot]))
         if role == FOLLOWS and traits[REACTS]:
             continue
         if probability >= LIKELY and not order[user]:
@@ -99,12 +111,18 @@ def roll_out(
         chance = traits[GIVES_WAY] * _refusal(early) + (1 - traits[GIVES_WAY]) * _refusal(late)
         if early <= _ABLE_MPS2 and calm_m < met.entry[each]:
             chance *= _SECOND_THOUGHTS
-        fading = math.exp(-touches * STEP_S / _FADING_S)
+        # A forecast that only grazes the margins may well be wrong.
+        fading = math.exp(-touches * STEP_S / _FADING_S) * min(_GRAZE + depth_m / _DEEP_M, 1.0)
         risk += probability * chance * fading
-        forced += probability * min(early, _ABLE_MPS2) ** 2
+        forced += probability * traits[REACTS] * min(early, _ABLE_MPS2) ** 2
         if probability >= LIKELY and role != FOLLOWS and not (traits[GHOST] and met.entry[each] < 0):
             if early > _ABLE_MPS2 and touches <= _CERTAIN_KNOT:
-                hit += probability * fading * (0.2 + v[touches])
+                sample = min(
+                    int(others.distance[index, touches] / others.spacing[index] + 0.5), others.count[index] - 1
+                )
+                ours, theirs = v[touches], others.speed[index, touches]
+                closing = math.sqrt(max(ours**2 + theirs**2 - 2 * ours * theirs * conflicts[index, ALONG, sample], 0.0))
+                hit += probability * fading * (0.2 + ours / 4 + closing)
             if late > _ABLE_MPS2 and role != LEADS and touches <= _CERTAIN_KNOT + 5 * traits[REACTS]:
                 unyielded += probability * fading
                 first_entry_m = min(first_entry_m, max(met.entry[each], 0.0))
