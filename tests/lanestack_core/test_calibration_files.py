@@ -1,6 +1,7 @@
 import csv
 import json
 import random
+import re
 
 import cv2
 import numpy as np
@@ -85,6 +86,10 @@ SAMPLES = {
     "orb-slam": "%YAML:1.0\nCamera.type: PinHole\n"
     + "".join(f"Camera.{key}: {getattr(LENS, key)}\n" for key in ("fx", "fy", "cx", "cy", "width", "height"))
     + "".join(f"Camera.{key}: {value}\n" for key, value in zip(("k1", "k2", "p1", "p2", "k3"), D, strict=True)),
+    "echo of several": ("header: {}\n" + "".join(f"{key}: {value}\n" for key, value in MESSAGE.items()) + "---\n") * 3,
+    "vins": "model_type: PINHOLE\nimage_width: 640\nimage_height: 480\ndistortion_parameters:\n"
+    + "".join(f"  {key}: {value}\n" for key, value in zip(("k1", "k2", "p1", "p2", "k3"), D, strict=True))
+    + "projection_parameters: {fx: 510.5, fy: 512.25, cx: 322.5, cy: 238.75}\n",
     "euroc": KALIBR.replace("cam0:", "").replace("  rostopic", "#").replace("radtan", "radial-tangential"),
     "rig": f"cameras:\n- lens: {json.dumps(vars(LENS))}\n",
     **{f"opencv{suffix}": opencv_storage(suffix) for suffix in (".yml", ".xml", ".json")},
@@ -94,6 +99,11 @@ EDITS = {
     "notepad": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "stray space": lambda text: ("\n" + text.replace("\n", "  \n") + "\n\n").encode(),
+    "old mac": lambda text: text.replace("\n", "\r").encode(),
+    "tabs": lambda text: text.replace(": ", ":\t").replace("\n  ", "\n\t").encode(),
+    "one tab": lambda text: re.sub(r"\n +(cols|resolution|k2)", r"\n\t\1", text, count=1).encode(),
+    "web page": lambda text: text.replace(": ", ":\xa0").encode(),
+    "no space": lambda text: re.sub(r"(?m)^( *[\w.]+:) (?=[\d\[])", r"\1", text).encode(),
     "pasted minus": lambda text: text.replace("-0.25", "\u22120.25").encode(),
 }
 
@@ -160,6 +170,18 @@ def test_another_tools_keys_are_named_and_ignored(read):
     assert note.endswith("unknown keys are ignored: exposure")
 
 
+def test_a_vins_fisheye_counts_its_coefficients_from_two(read):
+    numbers = "k2: 0.1, k3: 0.2, k4: 0.3, k5: 0.4, mu: 280, mv: 281, u0: 320, v0: 240"
+    rig, _ = read(f"model_type: KANNALA_BRANDT\nprojection_parameters: {{{numbers}}}")
+    assert rig.front.lens.lens() == Lens(640, 480, 280, 281, 320, 240, "equidistant", (0.1, 0.2, 0.3, 0.4))
+
+
+def test_a_file_that_ends_before_its_coefficients_is_remarked_on(read):
+    rig, (note,) = read(OST.partition("distortion")[0])
+    assert not rig.front.lens.distortion
+    assert "has no distortion_coefficients" in note
+
+
 def test_a_leading_zero_is_not_octal(read):
     assert read("cameras: [{mount: {x_m: 1, z_m: 1, yaw_deg: 045}}]")[0].front.mount.yaw_deg == 45
 
@@ -201,6 +223,10 @@ REFUSED = {
     "image_width: expected a number, found '640px'": ROS.replace("640", "640px"),
     "camera matrix: .*'510,5' .write a decimal point": OST.replace("510.5", "510,5"),
     "3×3, but data has 10 numbers": ROS.replace("510.5", "510,5"),
+    "D: number 1 is empty": f"K: {K}\nD: [null, 0.1, 0, 0, 0]",
+    "whole numbers: write decimal points": f"K: {K}\nD: [0,12, -0,25, 0]",
+    "model_type MEI is not supported": "model_type: MEI\nprojection_parameters: {gamma1: 900}",
+    "expected keys with values": "P0" + " " * 10**5,  # a pattern once took the square of that to fail
     "transposed": f"K: {np.reshape(K, (3, 3)).T.tolist()}",
     "is all zero": f"K: {[0] * 9}",
     "skew of 9": f"K: {[500, 9, *K[2:]]}",

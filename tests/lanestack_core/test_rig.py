@@ -55,6 +55,10 @@ def test_the_front_camera_is_found_by_name_or_else_is_the_first(tmp_path):
     assert rig_from(tmp_path, "cameras: [{name: main}, {name: rear}]").front.name == "main"
 
 
+def test_a_section_whose_keys_are_commented_out_has_its_defaults(tmp_path):
+    assert rig_from(tmp_path, "cameras:\n- raw:\n    # bits: 10\n  capture:\n  mount:") == load_rig("")
+
+
 @pytest.mark.parametrize(
     ("text", "named"),
     [
@@ -69,8 +73,8 @@ def test_the_front_camera_is_found_by_name_or_else_is_the_first(tmp_path):
         ("cameras: [{lens: {width: 64, height: 48, fx: 50, fy: 50, cx: 32, cy: 24, distortion: [1]}}]", "has 5"),
         ("cameras: [{raw: {knees: [[100, 100], [50, 200]]}}]", "knees must rise"),
         ("cameras: [{raw: {black_level: 4095}}]", "black_level"),
-        ("cameras:\n\t- name: front", "line 2 has a tab"),
-        ("format_version:\xa01\ncameras: [{}]", "line 1 has a no-break space"),
+        ("cameras:\n  - name: front\n\trate_hz: 5", "line 3 has a tab"),
+        ("cameras: {front: {}}", "cameras: expected a list"),
         ("cameras: [{source: 0}]", "source: expected a device such as /dev/video0"),
         ("cameras: [{source: /dev/video0}, {name: rear, source: /dev/video0}]", "two cameras have the source"),
         ("cameras: [{capture: {width: 640}}]", "both width and height"),

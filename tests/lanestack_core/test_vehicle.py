@@ -17,6 +17,12 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
     assert load_vehicle(path) == Vehicle(width_m=2.1)
 
 
+@pytest.mark.parametrize("line", ["width_m:\t2.1\t", "width_m:\xa02.1", "width_m:2.1", "width_m: '2.1'"])
+def test_a_file_edited_by_hand_reads_the_same(tmp_path, line):
+    (path := tmp_path / "car.yaml").write_text(f"format_version: '1'\n{line}\n", encoding="utf-8")
+    assert load_vehicle(path) == Vehicle(width_m=2.1)
+
+
 def test_an_empty_file_gives_the_defaults(tmp_path):
     (path := tmp_path / "car.yaml").touch()
     assert load_vehicle(path) == Vehicle()

@@ -17,6 +17,7 @@ from lanestack_core.pose import Pose
 from lanestack_core.raw import RawFormat
 from lanestack_core.rig_lens import RigLens as RigLens
 from lanestack_core.source_kind import is_pipeline, is_v4l2_device
+from lanestack_core.yaml_file import FirstVersion
 
 FRONT = "front"
 MIN_HEIGHT_M, MAX_HEIGHT_M = 0.02, 10
@@ -119,6 +120,11 @@ class RigCamera(_Section):
     mount: RigMount | None = None
     raw: RigRaw = RigRaw()
 
+    @field_validator("capture", "raw", mode="before")
+    @classmethod
+    def _an_empty_section_has_its_defaults(cls, section: object) -> object:
+        return {} if section is None else section
+
     @field_validator("name")
     @classmethod
     def _fits_in_a_topic(cls, name: str) -> str:
@@ -145,13 +151,8 @@ class RigCamera(_Section):
 
 
 class Rig(_Section):
-    format_version: Literal[1] = 1
+    format_version: FirstVersion = 1
     cameras: tuple[RigCamera, ...] = Field(min_length=1, max_length=MAX_CAMERAS)
-
-    @field_validator("format_version", mode="before")
-    @classmethod
-    def _also_in_quotes(cls, version: object) -> object:
-        return int(version) if isinstance(version, str) and version.isdecimal() else version
 
     @model_validator(mode="after")
     def _names_differ(self) -> Rig:

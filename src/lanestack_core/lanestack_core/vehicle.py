@@ -2,11 +2,10 @@
 
 import math
 from pathlib import Path
-from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from lanestack_core.yaml_file import load_yaml_model
+from lanestack_core.yaml_file import FirstVersion, load_yaml_model
 
 
 class Vehicle(BaseModel):
@@ -14,7 +13,7 @@ class Vehicle(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    format_version: Literal[1] = Field(default=1, description="Version of the vehicle file's format")
+    format_version: FirstVersion = Field(default=1, description="Version of the vehicle file's format")
     length_m: float = Field(default=4.6, gt=0, le=30, description="Bumper to bumper")
     width_m: float = Field(default=1.85, gt=0, le=5, description="Width of the body")
     wheelbase_m: float = Field(default=2.75, gt=0, le=15, description="Rear axle to front axle")

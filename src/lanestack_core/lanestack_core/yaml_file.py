@@ -2,12 +2,13 @@
 
 import difflib
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import yaml
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from lanestack_core.errors import InputError
 from lanestack_core.yaml_loader import BoundedLoader
@@ -15,7 +16,11 @@ from lanestack_core.yaml_loader import BoundedLoader
 Model = TypeVar("Model", bound=BaseModel)
 
 MAX_BYTES = 2**20
-_WRONG_SPACES = {"\t": "a tab", "\xa0": "a no-break space"}
+# What a word processor or a web page puts in the place of plain characters.
+_TYPOGRAPHY = str.maketrans("\xa0\u2212", " -", "\u200b\ufeff")
+_PLAINER = {"tuple_type": "expected a list", "model_type": "expected keys with values"}
+
+FirstVersion = Annotated[Literal[1], BeforeValidator(lambda version: 1 if version == "1" else version)]
 
 
 def load_yaml_model(path: str | Path, model: type[Model]) -> Model:
@@ -24,7 +29,7 @@ def load_yaml_model(path: str | Path, model: type[Model]) -> Model:
 
 
 def read_text(path: str | Path) -> str:
-    """UTF-8 or UTF-16, with or without a byte-order mark. Other bytes, as in a comment, do no harm."""
+    """UTF-8 or UTF-16, with or without a byte-order mark, and with any line ends. Other bytes do no harm."""
     try:
         with Path(path).open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -32,14 +37,14 @@ def read_text(path: str | Path) -> str:
         raise InputError(path, error.strerror or str(error)) from error
     if len(content) > MAX_BYTES:
         raise InputError(path, f"is larger than {MAX_BYTES >> 20} MiB, the limit for a file of settings")
-    return content.decode(json.detect_encoding(content), errors="replace")
+    return re.sub("\r\n?", "\n", content.decode(json.detect_encoding(content), errors="replace"))
 
 
 def parse_yaml(path: str | Path, text: str) -> dict[Any, Any]:
     try:
-        values = yaml.load(text, BoundedLoader)
+        values = yaml.load(_as_meant(text), BoundedLoader)
     except yaml.MarkedYAMLError as error:
-        raise InputError(path, _locate(error)) from error
+        raise InputError(path, _locate(error, text)) from error
     except yaml.YAMLError as error:
         raise InputError(path, "not text in UTF-8 or UTF-16") from error
     except (ValueError, LookupError, AttributeError, TypeError, OverflowError) as error:  # a value unfit for its tag
@@ -63,7 +68,7 @@ def describe(error: ValidationError, model: type[BaseModel]) -> str:
     if first["type"] == "extra_forbidden":
         close = difflib.get_close_matches(str(first["loc"][-1])[:60], _keys_at(model, first["loc"][:-1]), 1, 0.5)
         return f"unknown key {key}" + (f" (did you mean {close[0]}?)" if close else "")
-    cause = first["msg"].removeprefix("Value error, ")
+    cause = _PLAINER.get(first["type"]) or first["msg"].removeprefix("Value error, ")
     if isinstance(first["input"], str | int | float):
         cause += f", found {first['input']!r:.60}"
     return f"{key}: {cause}" if key else cause
@@ -80,13 +85,17 @@ def _keys_at(annotation: Any, location: Sequence[int | str]) -> list[str]:
     return _keys_at(fields[names[0]].annotation, names[1:]) if names[0] in fields else []
 
 
-def _locate(error: yaml.MarkedYAMLError) -> str:
-    """A wrong kind of space cannot be seen, and may show as an error on the next line."""
+def _as_meant(text: str) -> str:
+    """A tab is one step of the file's own indentation, and as in OpenCV, a number may follow its key's colon."""
+    text = text.translate(_TYPOGRAPHY)
+    step = min(map(len, re.findall(r"(?m)^ +(?=[\w-])", text)), default=2)
+    return re.sub(r"(?m)^( *[A-Za-z_][\w.]*:)(?=[-\d\[])", r"\1 ", text.expandtabs(min(step, 8)))
+
+
+def _locate(error: yaml.MarkedYAMLError, text: str) -> str:
+    """A tab cannot be seen, and may show as an error on the next line."""
     if not (mark := error.problem_mark):
         return str(error.problem)
-    lines, place = (mark.buffer or "").splitlines(), f"line {mark.line + 1}: {error.problem!s:.200}"
-    for number in (mark.line + 1, mark.line):
-        for space, name in _WRONG_SPACES.items():
-            if space in "".join(lines[number - 1 : number]):
-                return f"{place} (line {number} has {name}: use plain spaces)"
-    return place
+    lines, place = text.split("\n"), f"line {mark.line + 1}: {error.problem!s:.200}"
+    tabbed = [number for number in (mark.line + 1, mark.line) if "\t" in "".join(lines[number - 1 : number])]
+    return f"{place} (line {tabbed[0]} has a tab: use plain spaces)" if tabbed else place

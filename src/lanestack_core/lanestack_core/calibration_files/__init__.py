@@ -45,7 +45,7 @@ def _values(path: str | Path, notes: list[str]) -> dict[Any, Any]:
     elif kitti.accepts(text):
         cameras = kitti.read(text, notes)
     else:
-        values = parse_yaml(path, _as_standard_yaml(text))
+        values = scalars.flattened(parse_yaml(path, _as_standard_yaml(text)))
         if kalibr.accepts(values):
             cameras = kalibr.read(values, notes)
         elif "cameras" not in values and (matrices.accepts(values) or scalars.accepts(values)):
@@ -59,6 +59,6 @@ def _values(path: str | Path, notes: list[str]) -> dict[Any, Any]:
 
 
 def _as_standard_yaml(text: str) -> str:
-    """OpenCV writes `%YAML:1.0`, `ros2 topic echo` ends with `---`, and JSON may be indented with tabs."""
-    text = re.sub(r"(?m)^%YAML", "#", text).rstrip().removesuffix("\n---")
-    return text.replace("\t", " ") if text.lstrip().startswith("{") else text
+    """OpenCV writes `%YAML:1.0`, and `ros2 topic echo` ends each message with `---`."""
+    text = re.sub(r"(?m)^%YAML", "#", text)
+    return text.partition("\n---")[0] if text.lstrip().startswith("header:") else text.rstrip().removesuffix("\n---")

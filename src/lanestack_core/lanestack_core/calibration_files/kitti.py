@@ -6,7 +6,7 @@ from lanestack_core.calibration_files.values import Cameras, check_unused, lens_
 from lanestack_core.intrinsics import distortion_of
 
 _ORDER = "2301"  # the left colour camera, which the benchmarks use, is the front one
-_CAMERA_KEY = re.compile(r"(?m)^[^\S\n]*(P[0-3]|P_rect_0\d|K_0\d)[^\S\n]*:?[^\S\n]+[-+]?\d\S*[^\S\n]+[-+]?\d")
+_CAMERA_KEY = re.compile(r"(?m)^[^\S\n]*(P[0-3]|P_rect_0\d|K_0\d)(:|[^\S\n])+[-+]?\d\S*[^\S\n]+[-+]?\d")
 _KNOWN = re.compile(r"[SKDRT]_0\d|[SRP]_rect_0\d|P\d|R0?_rect|Tr(_\w+)?|calib_time|corner_dist")
 
 

@@ -81,6 +81,8 @@ class _File:
             raise ValueError("has no camera_matrix")
         if unknown and "distortion_coefficients" not in self.keys:
             raise ValueError(f"has no distortion_coefficients, and the unknown key {unknown[0]!s:.60}")
+        if "distortion_coefficients" not in self.keys:
+            notes.append("has no distortion_coefficients, so the lens is taken to have no distortion")
 
     def get(self, role: str, convert: Callable[[Any], Value]) -> Value | None:
         if role not in self.keys or self._values[self.keys[role]] is None:

@@ -9,7 +9,22 @@ from lanestack_core.calibration_files.values import check_unused, number, plain,
 _PINHOLE = ("fx", "fy", "cx", "cy")
 _RATIONAL, _FISHEYE = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6"), ("k1", "k2", "k3", "k4")
 _PASSED_ON = {"width": "width", "height": "height", "imagewidth": "width", "imageheight": "height", "type": "model"}
-_PASSED_ON |= {"model": "model", "distortionmodel": "model"}
+_PASSED_ON |= {"model": "model", "modeltype": "model", "distortionmodel": "model", "name": "name"}
+_SECTIONS = ("projection_parameters", "distortion_parameters")
+_KANNALA_BRANDT = dict(zip(("mu", "mv", "u0", "v0", "k2", "k3", "k4", "k5"), _PINHOLE + _FISHEYE, strict=True))
+
+
+def flattened(values: dict[Any, Any]) -> dict[Any, Any]:
+    """CamOdoCal and VINS keep the numbers in two sections, and count a fisheye's coefficients from k2."""
+    if not isinstance(values.get(_SECTIONS[0]), dict):
+        return values
+    if (model := plain(values.get("model_type", "pinhole"))) not in ("pinhole", "pinholefull", "kannalabrandt"):
+        raise ValueError(f"model_type {values['model_type']!s:.60} is not supported: use PINHOLE or KANNALA_BRANDT")
+    names = _KANNALA_BRANDT if model == "kannalabrandt" else {}
+    flat = {key: value for key, value in values.items() if key not in _SECTIONS}
+    for section in (values[name] for name in _SECTIONS if isinstance(values.get(name), dict)):
+        flat |= {names.get(key, key): value for key, value in section.items()}
+    return flat | ({} if names else {"model_type": "pinhole"})
 
 
 def accepts(values: Mapping[Any, Any]) -> bool:

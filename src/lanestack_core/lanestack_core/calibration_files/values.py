@@ -39,6 +39,8 @@ def numbers(value: object) -> list[float]:
             raise ValueError(f"rows and cols say {rows}×{columns}, but data has {len(found)} numbers")
         return found
     if isinstance(value, list):
+        if None in value:  # leaving it out would move the others
+            raise ValueError(f"number {value.index(None) + 1} is empty")
         return [number for item in value for number in numbers(item)]
     return [] if value is None else list(map(_number, str(value).split()))
 
@@ -70,6 +72,8 @@ def lens_of(
         matrix = [fx, 0, cx, 0, fy, cy, 0, 0, 1]
     if matrix and not any(matrix[:6]):
         raise ValueError("is all zero, which means that the camera is not calibrated")
+    if any(abs(each) > 1 for each in distortion) and all(float(each).is_integer() for each in distortion):
+        raise ValueError("its distortion coefficients are all whole numbers: write decimal points, not commas")
     keys = ("width", "height", "fx", "fy", "cx", "cy", "model", "distortion")
     values = (*(size or (None, None)), *pinhole_of(matrix), model, distortion)
     return RigLens.model_validate(dict(zip(keys, values, strict=True)))
