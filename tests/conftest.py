@@ -7,6 +7,7 @@ import pytest
 # Test nodes must never meet a robot's. `lanestack run` picks a free domain of its own when none is set.
 os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_LOCALHOST_ONLY="1")
 os.environ.pop("ROS_DOMAIN_ID", None)
+os.environ["LANESTACK_DETECTOR"] = "none"  # the default one is a download
 
 
 @pytest.fixture(scope="session")

@@ -16,5 +16,10 @@ setup(
         (f"share/{NAME}/launch", glob("../../launch/*.launch.py")),
         (f"share/{NAME}/config", glob("../../config/*")),
     ],
-    entry_points={"console_scripts": ["lane_perception = lane_perception.node:main"]},
+    entry_points={
+        "console_scripts": [
+            "lane_perception = lane_perception.node:main",
+            "object_detector = lane_perception.detector.node:main",
+        ]
+    },
 )

@@ -11,6 +11,7 @@ from lanestack_core.source_kind import is_live_device
 
 CAMERA, LANES, FUSION, PLANNER = "camera_ingest", "lane_perception", "bev_fusion", "planner"
 RECORDER, SIMULATOR, FOLLOWER = "recorder", "drive_sim", "follower"
+DETECTOR = "object_detector"
 
 Pacing = Literal["lockstep", "realtime", "live"]
 Carrier = Literal["frame", "image", "compressed_image"]
@@ -33,6 +34,7 @@ SHARED_TOPICS = {
     "tf": Topic("/tf", "tf2_msgs/msg/TFMessage"),
     "tf_static": Topic("/tf_static", "tf2_msgs/msg/TFMessage"),
     "lanes": Topic("/perception/lanes", "lanestack_msgs/msg/LaneArray"),
+    "detections": Topic("/perception/detections", "lanestack_msgs/msg/DetectionArray"),
     "scene": Topic("/bev/scene", "lanestack_msgs/msg/Scene"),
     "occupancy": Topic("/bev/occupancy", "nav_msgs/msg/OccupancyGrid"),
     "trajectory": Topic("/planning/trajectory", "lanestack_msgs/msg/Trajectory"),
@@ -51,7 +53,8 @@ SHARED_TOPICS = {
 _WIRING = {
     CAMERA: (["acknowledgement"], ["frame", "image", "camera_info", "odometry", "tf_static", "clock"]),
     LANES: (["frame", "image", "compressed_image", "camera_info", "odometry", "tf_static"], ["lanes", "tf", "overlay"]),
-    FUSION: (["lanes", "odometry", "tf", "tf_static"], ["scene", "occupancy", "tf", "scene_markers"]),
+    DETECTOR: (["frame", "image", "compressed_image", "camera_info", "tf_static"], ["detections"]),
+    FUSION: (["lanes", "detections", "odometry", "tf", "tf_static"], ["scene", "occupancy", "tf", "scene_markers"]),
     PLANNER: (["scene", "frame", "goal"], ["trajectory", "path", "trajectory_markers", "explanation"]),
     FOLLOWER: (["trajectory", "odometry", "tf_static"], ["command"]),
     SIMULATOR: (
@@ -61,13 +64,13 @@ _WIRING = {
     RECORDER: (
         [
             *("frame", "image", "compressed_image", "odometry", "imu", "tf_static"),
-            *("lanes", "scene", "trajectory", "explanation", "command", "diagnostics"),
+            *("lanes", "detections", "scene", "trajectory", "explanation", "command", "diagnostics"),
         ],
         [],
     ),
 }
 _EVERY_NODES_OUTPUTS = ["diagnostics", "acknowledgement"]
-# The camera, simulator and lane nodes have these for each further camera too, as `<camera>/<role>`.
+# The camera, simulator, lane and detector nodes have these for each further camera too, as `<camera>/<role>`.
 _EACH_CAMERAS = {"frame", "image", "compressed_image", "camera_info", "lanes"}
 
 
@@ -143,7 +146,8 @@ class NodeSpec:
 
     @property
     def module(self) -> str:
-        return f"{PLANNER}.control.node" if self.name == FOLLOWER else f"{self.name}.node"
+        guests = {FOLLOWER: f"{PLANNER}.control", DETECTOR: f"{LANES}.detector"}
+        return f"{guests.get(self.name, self.name)}.node"
 
     @property
     def package(self) -> str:
@@ -177,6 +181,11 @@ class Graph:
         return bool(self.stage_settings.get(CAMERA, {}).get("loop"))
 
     @property
+    def detector(self) -> str:
+        """The model that finds road users in the pictures, or nothing."""
+        return str(self.stage_settings.get(DETECTOR, {}).get("model", ""))
+
+    @property
     def first_node(self) -> str:
         """The one that sends the frames, and says when they have ended."""
         return CAMERA
@@ -208,11 +217,13 @@ class Graph:
                 "with_recorder": with_recorder,
             },
             LANES: {"rig": self.rig, **carrier},
-            FUSION: {},
+            DETECTOR: {"rig": self.rig, **carrier},
+            FUSION: {"await_detections": True} if self.detector and self.pacing == "lockstep" else {},
             PLANNER: {"vehicle": self.vehicle},
             RECORDER: {**carrier},
         }
         wanted = {CAMERA: any(feed.carrier == "frame" for feed in feeds), RECORDER: with_recorder}
+        wanted[DETECTOR] = bool(self.detector)
         return [self._node(name, own, feeds) for name, own in parameters.items() if wanted.get(name, True)]
 
     def _node(self, name: str, own: Parameters, feeds: list[Feed]) -> NodeSpec:
@@ -226,5 +237,5 @@ def _remap(node: str, feeds: list[Feed]) -> list[tuple[str, str]]:
         for feed in feeds
         for side, roles in (("input", inputs), ("output", outputs + _EVERY_NODES_OUTPUTS))
         for role in roles
-        if not feed.prefix or (node in (CAMERA, SIMULATOR, LANES) and role in _EACH_CAMERAS)
+        if not feed.prefix or (node in (CAMERA, SIMULATOR, LANES, DETECTOR) and role in _EACH_CAMERAS)
     ]

@@ -55,6 +55,15 @@ class Lane:
 
 
 @dataclass(frozen=True, eq=False)
+class PredictedPath:
+    """(N, 2) metres that a road user's centre may pass, one every `step_s` from where it is now."""
+
+    points: Array
+    step_s: float
+    probability: float
+
+
+@dataclass(frozen=True, eq=False)
 class RoadUser:
     """A tracked object. `x` and `y` are the centre of its box; units are metres, radians and seconds."""
 
@@ -69,6 +78,7 @@ class RoadUser:
     vx: float = 0.0
     vy: float = 0.0
     confidence: float = 1.0
+    paths: tuple[PredictedPath, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ _INTRINSICS = ("width", "height", "fx", "fy", "cx", "cy")
 def lanes_fields(lanes: LaneSet, frame_id: str) -> Fields:
     return {
         "header": header_fields(lanes.stamp_ns, frame_id),
-        "camera": _camera_fields(lanes.camera),
+        "camera": camera_fields(lanes.camera),
         "lanes": [{"score": lane.score, "x": lane.points[:, 0], "y": lane.points[:, 1]} for lane in lanes.lanes],
         "fault": lanes.fault,
     }
@@ -24,10 +24,10 @@ def lanes_fields(lanes: LaneSet, frame_id: str) -> Fields:
 
 def read_lanes(message: Message) -> LaneSet:
     lanes = tuple(Lane(lane.score, np.column_stack([lane.x, lane.y])) for lane in message.lanes)
-    return LaneSet(read_time(message.header.stamp), _read_camera(message.camera), lanes, message.fault)
+    return LaneSet(read_time(message.header.stamp), read_camera(message.camera), lanes, message.fault)
 
 
-def _camera_fields(camera: Camera) -> Fields:
+def camera_fields(camera: Camera) -> Fields:
     return {
         "name": camera.name,
         **{name: getattr(camera.lens, name) for name in _INTRINSICS},
@@ -43,7 +43,7 @@ def _camera_fields(camera: Camera) -> Fields:
     }
 
 
-def _read_camera(message: Message) -> Camera:
+def read_camera(message: Message) -> Camera:
     intrinsics = {name: getattr(message, name) for name in _INTRINSICS}
     knees = list(map(int, message.raw_knees))
     return Camera(

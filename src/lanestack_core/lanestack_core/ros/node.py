@@ -60,6 +60,7 @@ class StackNode(Generic[Settings]):
         self._spinner = Spinner(self.ros)
         self._publishers: dict[str, Any] = {}
         self._newest: tuple[Callback, Message] | None = None
+        self._ready: Callable[[Message], bool] = lambda _: True
         self._health: tuple[bytes, list[str]] = (DiagnosticStatus.OK, [])
         self._alarm: tuple[Callable[[], float], Callable[[], None]] = (lambda: math.inf, lambda: None)
         self._first_report_s = math.inf
@@ -111,8 +112,12 @@ class StackNode(Generic[Settings]):
         self._spinner.serve_directly(subscription)
         return str(subscription.topic_name)
 
-    def drive_by(self, role: str, callback: Callback) -> str:
-        """The node's one driving input. Its newest message is handled after all that waits on the other inputs."""
+    def drive_by(self, role: str, callback: Callback, ready: Callable[[Message], bool] = lambda _: True) -> str:
+        """The node's one driving input. Its newest message is handled after all that waits on the other inputs.
+
+        It is kept for as long as it is not `ready`.
+        """
+        self._ready = ready
 
         def keep(message: Message) -> None:
             if self._newest:
@@ -172,7 +177,7 @@ class StackNode(Generic[Settings]):
             raise StoppedError
         (due_s, on_due), now_s = self._alarm, time.monotonic()
         self._spinner.spin(min(timeout_s, _POLL_S, due_s() - now_s))
-        if self._newest:
+        if self._newest and self._ready(self._newest[1]):
             (callback, message), self._newest = self._newest, None
             started_s = time.monotonic()
             callback(message)

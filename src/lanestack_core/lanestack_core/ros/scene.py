@@ -1,5 +1,6 @@
 """A `Scene` as `lanestack_msgs/Scene`, and its grids as `nav_msgs/OccupancyGrid`."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -7,13 +8,14 @@ import numpy as np
 from lanestack_core.odometry import Odometry
 from lanestack_core.pose import Pose
 from lanestack_core.ros import Fields, Message
-from lanestack_core.ros.geometry import flat_pose_fields, header_fields, read_time, read_vector, read_yaw
+from lanestack_core.ros.geometry import flat_pose_fields, header_fields, read_time, read_vector, read_yaw, time_fields
 from lanestack_core.ros.odometry import odometry_fields, read_odometry
-from lanestack_core.scene import Grid, Lane, Line, RoadUser, Scene
+from lanestack_core.scene import Grid, Lane, Line, PredictedPath, RoadUser, Scene
 
 # In the order of ObjectClassification's constants.
 _LABELS = ("unknown", "car", "truck", "bus", "trailer", "motorcycle", "bicycle", "pedestrian")
 _LANE_FACTS = ("left_marking", "right_marking", "speed_limit_mps", "kind", "turn", "control")
+_STANDING_M = 0.05
 _NO_GRID = Grid(np.zeros((0, 0), np.int8), 0.0, (0.0, 0.0))
 
 
@@ -129,6 +131,7 @@ def _object_fields(user: RoadUser) -> Fields:
         "kinematics": {
             "initial_pose_with_covariance": {"pose": flat_pose_fields(user.x, user.y, user.yaw, user.height / 2)},
             "initial_twist_with_covariance": {"twist": {"linear": dict(zip("xyz", own_velocity, strict=True))}},
+            "predicted_paths": [_path_fields(path, user) for path in user.paths],
         },
         "shape": {"dimensions": {"x": user.length, "y": user.width, "z": user.height}},
     }
@@ -150,4 +153,20 @@ def _read_object(message: Message) -> RoadUser:
         vx=vx,
         vy=vy,
         confidence=message.existence_probability,
+        paths=tuple(map(_read_path, message.kinematics.predicted_paths)),
     )
+
+
+def _path_fields(path: PredictedPath, user: RoadUser) -> Fields:
+    """Each pose faces the way that it came, or as the last one did if it has hardly moved."""
+    poses, yaw, points = [], user.yaw, path.points.tolist()
+    for (x_before, y_before), (x, y) in zip(points[:1] + points, points, strict=False):
+        if math.hypot(x - x_before, y - y_before) > _STANDING_M:
+            yaw = math.atan2(y - y_before, x - x_before)
+        poses.append(flat_pose_fields(x, y, yaw, user.height / 2))
+    return {"path": poses, "time_step": time_fields(round(path.step_s * 1e9)), "confidence": path.probability}
+
+
+def _read_path(message: Message) -> PredictedPath:
+    points = np.array([(pose.position.x, pose.position.y) for pose in message.path]).reshape(-1, 2)
+    return PredictedPath(points, read_time(message.time_step) / 1e9, message.confidence)

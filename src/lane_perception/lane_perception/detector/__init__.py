@@ -1,0 +1,1 @@
+"""Road users' boxes in the cameras' pictures, from a pretrained detector."""
