@@ -4,16 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from bev_fusion.objects.markers import road_user_markers
 from lanestack_core.lane_outline import borders, stop_line
 from lanestack_core.ros import Fields
-from lanestack_core.ros.geometry import flat_pose_fields
 from lanestack_core.ros.markers import line_marker, marker_array_fields, text_marker
-from lanestack_core.scene import Lane, RoadUser, Scene
+from lanestack_core.scene import Lane, Scene
 
 _SEEN, _REMEMBERED = (1.0, 1.0, 1.0), (1.0, 0.7, 0.2)
 _LANE, _ROUTE, _CROSSING = (0.55, 0.6, 0.7, 0.6), (0.35, 0.6, 1.0, 0.9), (0.9, 0.9, 0.9, 0.7)
-_ROAD_USER = {"r": 0.98, "g": 0.69, "b": 0.38, "a": 0.8}
-_CUBE = 1
 
 
 def scene_markers(scene: Scene) -> Fields:
@@ -25,7 +23,8 @@ def scene_markers(scene: Scene) -> Fields:
         markers += [line_marker(line.points, 0.15, colour), text_marker(str(line.id), x, y, colour)]
     for lane in scene.lanes:
         markers += _lane_markers(lane, lane.id in scene.route)
-    markers += map(_box, scene.objects)
+    for user in scene.objects:
+        markers += road_user_markers(user)
     return marker_array_fields(scene.stamp_ns, markers)
 
 
@@ -43,13 +42,3 @@ def _lane_markers(lane: Lane, on_route: bool) -> Iterator[Fields]:
         x, y = ends.mean(axis=0)
         yield line_marker(ends, 0.5, (*colour, 1.0)) | {"ns": "stop_lines"}
         yield text_marker(lane.signal or lane.control, x, y, (*colour, 1.0)) | {"ns": "stop_lines"}
-
-
-def _box(user: RoadUser) -> Fields:
-    return {
-        "ns": "objects",
-        "type": _CUBE,
-        "pose": flat_pose_fields(user.x, user.y, user.yaw, user.height / 2),
-        "scale": {"x": user.length, "y": user.width, "z": user.height},
-        "color": _ROAD_USER,
-    }

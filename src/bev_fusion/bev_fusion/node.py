@@ -5,6 +5,7 @@ import time
 from collections import deque
 
 from bev_fusion.markers import scene_markers
+from bev_fusion.objects.box_input import BoxInput
 from bev_fusion.stage import FusionSettings, FusionStage
 from lanestack_core.calibration import speed_assumption
 from lanestack_core.graph import FUSION
@@ -36,7 +37,8 @@ class FusionNode(StackNode[Settings]):
         self._own_tf_stamps: deque[int] = deque(maxlen=100)
         self.advertise("scene", "occupancy", "tf", "scene_markers")
         self._started_s, self._silent_at_s = time.monotonic(), math.inf
-        self._lanes_topic = self.drive_by("lanes", self._on_lanes)
+        self._boxes = BoxInput(self, self._stage.add_detections)
+        self._lanes_topic = self.drive_by("lanes", self._on_lanes, ready=self._boxes.has_come)
         self.watch(lambda: self._silent_at_s, self._on_silence)
         self._odometry_topic = self.subscribe("odometry", self._on_odometry)
         if self.settings.pacing == "live":  # from a file, the camera node turns /tf into odometry

@@ -1,11 +1,11 @@
 """What can be tuned in the fusion stage."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from bev_fusion.objects.settings import ObjectSettings
 
 
-class FusionSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
+class FusionSettings(ObjectSettings):
     assumed_speed_mps: float = Field(default=15.0, ge=0, le=100, description="The car's speed without odometry")
     odometry_timeout_s: float = Field(
         default=0.3, gt=0, description="Odometry is stale after three of its periods, and this long at most"

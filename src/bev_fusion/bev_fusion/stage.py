@@ -7,14 +7,16 @@ import numpy as np
 from bev_fusion.drivable import drivable_grid
 from bev_fusion.ego_motion import EgoMotion
 from bev_fusion.eyesight import Eyesight
+from bev_fusion.objects.tracker import ObjectTracker
 from bev_fusion.odometry_input import OdometryInput
 from bev_fusion.settings import FusionSettings
 from bev_fusion.tracker import LineTracker
+from lanestack_core.detections import DetectionSet
 from lanestack_core.health.stamp_order import StampOrder
 from lanestack_core.lanes import LaneSet
 from lanestack_core.odometry import Odometry
 from lanestack_core.odometry_buffer import driven_on
-from lanestack_core.scene import Line, Scene
+from lanestack_core.scene import Line, RoadUser, Scene
 
 __all__ = ["FusionSettings", "FusionStage"]
 
@@ -27,6 +29,7 @@ class FusionStage:
         self._settings = settings
         self._odometry = OdometryInput(settings.odometry_timeout_s)
         self._stamps = StampOrder()
+        self._objects = ObjectTracker(settings)
         self._start(0)
         self._lines: tuple[Line, ...] = ()
         self._stamp_ns = 0
@@ -45,6 +48,10 @@ class FusionStage:
         """Samples may come at any rate, ahead of the frames or a little behind them."""
         self._odometry.add(odometry)
 
+    def add_detections(self, detections: DetectionSet) -> None:
+        """Image boxes of any camera, at any rate. Late ones are fused at their own stamp."""
+        self._objects.add_boxes(detections)
+
     def process(self, lanes: LaneSet) -> Scene:
         """The scene at the frame's stamp. A late frame changes nothing, and time that goes back starts a new drive."""
         order = self._stamps.add(lanes.stamp_ns)
@@ -57,18 +64,20 @@ class FusionStage:
         lanes, self.blindness = self._eyesight.judge(lanes, 0.0 if self._motion.state == "assumed" else step.forward_m)
         lines = self._tracker.process(lanes, step)
         self._lines, self._stamp_ns = () if self.blindness else lines, lanes.stamp_ns
-        return self._scene(self._motion.ego, self._lines)
+        return self._scene(self._motion.ego, self._lines, self._objects.process(lanes.stamp_ns, step, lanes.camera))
 
     def _start(self, stamp_ns: int) -> None:
         self._motion = EgoMotion(self._odometry, self._settings.assumed_speed_mps, stamp_ns)
         self._tracker, self._eyesight = LineTracker(self._settings), Eyesight(stamp_ns)
+        self._objects.restart()
 
     def _earlier_scene(self, stamp_ns: int) -> Scene:
         """What is known now, from where the car was then."""
         ego = driven_on(self._motion.ego, stamp_ns)
         then_from_now = ego.odom_from_base.inverse() @ self._motion.ego.odom_from_base
         moved = [then_from_now.apply(np.pad(line.points, ((0, 0), (0, 1))))[:, :2] for line in self._lines]
-        return self._scene(ego, tuple(replace(line, points=at) for line, at in zip(self._lines, moved, strict=True)))
+        lines = tuple(replace(line, points=at) for line, at in zip(self._lines, moved, strict=True))
+        return self._scene(ego, lines, self._objects.earlier(stamp_ns))
 
-    def _scene(self, ego: Odometry, lines: tuple[Line, ...]) -> Scene:
-        return Scene(ego.stamp_ns, ego, self._motion.state, lines, drivable_grid(lines, self._settings))
+    def _scene(self, ego: Odometry, lines: tuple[Line, ...], objects: tuple[RoadUser, ...]) -> Scene:
+        return Scene(ego.stamp_ns, ego, self._motion.state, lines, drivable_grid(lines, self._settings), objects)

@@ -9,7 +9,7 @@ from lanestack_cli.lettering import FAINT_INK, text_width, write
 from lanestack_cli.top_view import AHEAD, AROUND, HEIGHT, WIDTH, TopView
 from lanestack_core import polyline
 from lanestack_core.arrays import Array
-from lanestack_core.drawing import LANE_COLOUR, STATUS_COLOURS, Colour, fill, ribbon, stroke, tint
+from lanestack_core.drawing import LANE_COLOUR, STATUS_COLOURS, Colour, fill, ribbon, road_user_colour, stroke, tint
 from lanestack_core.scene import DRIVABLE, Grid, Line, RoadUser, Scene
 from lanestack_core.trajectory import Trajectory
 from lanestack_core.vehicle import Vehicle
@@ -26,7 +26,6 @@ _RING: Colour = (62, 49, 40)
 _ROAD: Colour = (112, 88, 70)
 _REMEMBERED: Colour = (168, 142, 96)
 _BODY: Colour = (246, 242, 238)
-_ROAD_USER: Colour = (96, 176, 250)
 _GLASS: Colour = (74, 56, 42)
 
 
@@ -108,13 +107,18 @@ def _draw_plan(canvas: Array, view: TopView, trajectory: Trajectory, vehicle: Ve
 
 
 def _draw_road_user(canvas: Array, view: TopView, user: RoadUser) -> None:
-    """Its box, with a line to where it will be in half a second."""
+    """Its box, with its predicted paths, or else a line to where it will be in half a second."""
     middle = np.array([user.x, user.y])
     length, width = (max(side_m, _SMALLEST_PX / view.pixels_per_m) for side_m in (user.length, user.width))
     corners = (np.array([1, 1, -1, -1]) * length + 1j * np.array([1, -1, -1, 1]) * width) / 2
     turned = corners * np.exp(1j * user.yaw)
-    stroke(canvas, view.pixels(np.array([middle, middle + np.array([user.vx, user.vy]) / 2])), _ROAD_USER)
-    fill(canvas, view.pixels(middle + np.column_stack([turned.real, turned.imag])), _ROAD_USER)
+    colour = road_user_colour(user.label)
+    for path in user.paths:
+        blue, green, red = np.add(_GROUND, np.subtract(colour, _GROUND) * (0.2 + 0.4 * path.probability)).tolist()
+        stroke(canvas, view.pixels(path.points), (blue, green, red))
+    if not user.paths:
+        stroke(canvas, view.pixels(np.array([middle, middle + np.array([user.vx, user.vy]) / 2])), colour)
+    fill(canvas, view.pixels(middle + np.column_stack([turned.real, turned.imag])), colour)
 
 
 def _draw_car(canvas: Array, view: TopView, vehicle: Vehicle) -> None:

@@ -13,11 +13,13 @@ from lane_perception.stage import LaneStage
 from lanestack_cli.batches import Batch
 from lanestack_cli.job import Job
 from lanestack_cli.recording import Recording
+from lanestack_core.detections import DetectionSet
 from lanestack_core.graph import FUSION, LANES, PLANNER, SHARED_TOPICS
 from lanestack_core.health.odometry_guard import unreadable_odometry
 from lanestack_core.health.picture_check import PictureCheck
 from lanestack_core.lanes import LaneSet
 from lanestack_core.odometry import Odometry
+from lanestack_core.ros.detections import detections_fields, read_detections
 from lanestack_core.ros.lanes import lanes_fields, read_lanes
 from lanestack_core.ros.odometry import odometry_fields, read_odometry
 from lanestack_core.ros.scene import read_scene, scene_fields
@@ -71,6 +73,12 @@ class Chain:
         if odometry and self._recording:
             self._recording.add_odometry(odometry)
         return odometry
+
+    def add_detections(self, found: DetectionSet) -> None:
+        if as_read := read_detections(as_sent("detections", detections_fields(found, ""))):
+            self.fusion.add_detections(as_read)
+            if self._recording:
+                self._recording.add_detections(as_read)
 
     def process(self, batch: Batch) -> Trajectory | None:
         """The other cameras' lanes are found, but only the front camera's have a reader, and give a plan."""

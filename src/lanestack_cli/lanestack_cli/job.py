@@ -31,6 +31,7 @@ class Job:
     overlay: bool = True
     record: bool = True
     attach: bool = False
+    warnings: tuple[str, ...] = ()  # known before it starts
 
     def check(self) -> None:
         """Raise InputError for all that can be found wrong without reading the source."""
@@ -83,3 +84,4 @@ class Outcome:
     figures: dict[str, dict[str, float]] = field(default_factory=dict)
     episode: dict[str, Any] | None = None
     restarts: dict[str, int] = field(default_factory=dict)
+    detector: str = ""

@@ -5,6 +5,7 @@ import numpy as np
 
 from lanestack_cli import birds_eye
 from lanestack_cli.lettering import FAINT_INK, INK, shortened, text_width, write
+from lanestack_cli.overlay_objects import draw_road_users
 from lanestack_core.arrays import Array
 from lanestack_core.drawing import STATUS_COLOURS, Colour, draw_camera_overlay, stroke
 from lanestack_core.lanes import LaneSet
@@ -23,6 +24,7 @@ def compose(picture_bgr: Array, lanes: LaneSet, scene: Scene, trajectory: Trajec
     """(HEIGHT, WIDTH, 3) uint8 BGR, whatever the picture's size and shape."""
     canvas = _BLANK.copy()
     camera = draw_camera_overlay(_fitted(picture_bgr), lanes, trajectory)
+    draw_road_users(camera, scene.objects, lanes.camera)
     top, left = (_CAMERA_HEIGHT - camera.shape[0]) // 2, (_CAMERA_WIDTH - camera.shape[1]) // 2
     canvas[top : top + camera.shape[0], left : left + camera.shape[1]] = camera
     canvas[:, _CAMERA_WIDTH:] = birds_eye.draw_birds_eye(scene, trajectory, vehicle)

@@ -9,6 +9,7 @@ from typing import Any
 
 from camera_ingest.sources import open_source
 from drive_sim.loop.words import episode_in_words
+from lanestack_cli.box_finder import with_detector_ready
 from lanestack_cli.console import progress_bar, quiet_decoders, results_alone, say
 from lanestack_cli.in_process import run_in_process
 from lanestack_cli.interruption import interruption
@@ -27,6 +28,7 @@ def run_job(job: Job, as_json: bool, in_process: Run = run_in_process) -> int:
     """Returns the exit status."""
     job.check()
     total = _count_frames(job.graph)
+    job = with_detector_ready(job)
     if job.in_process:
         run = in_process
     else:
@@ -92,8 +94,9 @@ def _in_words(summary: dict[str, Any], job: Job) -> str:
     lost = "".join(f", {summary[key]} {key}" for key in ("dropped", "unreadable") if summary[key])
     written = ", ".join(name for name in RESULTS if (job.out / name).exists())
     drive = f"{episode_in_words(summary['episode'])}\n" if "episode" in summary else ""
+    objects = f", {summary['frames_with_objects']} with road users" if summary["detector"] else ""
     return (
-        f"{drive}{summary['frames']} frames{lost}; {summary['frames_with_lanes']} with lanes; plans: {plans}\n"
+        f"{drive}{summary['frames']} frames{lost}; {summary['frames_with_lanes']} with lanes{objects}; plans: {plans}\n"
         f"Wrote {written} in {job.out}"
     )
 

@@ -45,6 +45,11 @@ def draw_camera_overlay(picture_bgr: Array, lanes: LaneSet, trajectory: Trajecto
     return canvas
 
 
+def road_user_colour(label: str) -> Colour:
+    """People on foot or on two wheels stand out from the rest."""
+    return (200, 130, 255) if label in ("pedestrian", "bicycle", "motorcycle") else (96, 176, 250)
+
+
 def ribbon(trajectory: Trajectory, width_m: float, max_length_m: float) -> tuple[Array, Array]:
     """The (N, 2) left and right sides of the ground that the plan sweeps. Empty if it does not move."""
     path = polyline.cleaned(np.column_stack([trajectory.x, trajectory.y]))

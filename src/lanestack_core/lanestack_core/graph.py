@@ -136,6 +136,11 @@ def further_feeds(rig: Rig) -> list[Feed]:
     ]
 
 
+def detector_parameters(model: str, device: str) -> Parameters:
+    """For `--detector` and the launch argument, where `none` leaves the node out."""
+    return {"model": "" if model.lower() == "none" else model, "device": device}
+
+
 @dataclass(frozen=True)
 class NodeSpec:
     """`name` is also that of the node's executable."""

@@ -50,6 +50,18 @@ def lanes(
 
 
 @app.command()
+def objects(
+    run: Annotated[Path, typer.Argument(help="The output folder of `lanestack run`, or its frames.jsonl.")],
+    labels: Annotated[Path, typer.Argument(help="A CSV file of the drive's true road users, by stamp.")],
+    as_json: JsonOption = False,
+) -> None:
+    """How many of the road users in plain view a run has found, and how many phantoms it had in our lane."""
+    from lanestack_cli.object_scores import score_objects
+
+    print_result(score_objects(run / "frames.jsonl" if run.is_dir() else run, labels), as_json)
+
+
+@app.command()
 def calibration(
     seed: Annotated[int, typer.Option(min=0, max=2**62, help="The first episode's.")] = 0,
     episodes: Annotated[int, typer.Option(min=1, max=1000, help="Their seeds count up from --seed.")] = 4,

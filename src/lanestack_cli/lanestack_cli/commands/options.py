@@ -22,6 +22,14 @@ class Engine(str, Enum):
 EngineOption = Annotated[Engine, typer.Option(help="On the GPU. auto takes TensorRT if the model was exported.")]
 DeviceOption = Annotated[Device, typer.Option(help="Where lanes are found. auto takes the GPU if there is one.")]
 ModelOption = Annotated[str, typer.Option(metavar="FILE", help="Lane model, if not the starter.", show_default=False)]
+DetectorOption = Annotated[
+    str,
+    typer.Option(
+        metavar="MODEL",
+        envvar="LANESTACK_DETECTOR",
+        help="Finds vehicles and people: a folder, a name on the model hub, or none. auto takes DETR if it can be had.",
+    ),
+]
 InProcessOption = Annotated[bool, typer.Option("--in-process", help="Run the stages in one process, without ROS.")]
 OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results in the output folder.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]

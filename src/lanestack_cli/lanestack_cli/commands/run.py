@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from lanestack_cli.commands.options import (
+    DetectorOption,
     Device,
     DeviceOption,
     Engine,
@@ -56,11 +57,15 @@ def run(
         str, typer.Option(help="The odometry topic, in a bag with several.", show_default=False)
     ] = "",
     loop: Annotated[bool, typer.Option("--loop", help="Play a file over and over, until --frames or Ctrl-C.")] = False,
+    detector: DetectorOption = "auto",
+    detector_rate: Annotated[
+        float, typer.Option(min=0.01, max=1000, metavar="HZ", help="Frames a second that the detector looks at.")
+    ] = 5.0,
 ) -> None:
-    """Find lanes, fuse them and plan, on a recorded drive or a live camera."""
+    """Find lanes and road users, fuse them and plan, on a recorded drive or a live camera."""
     from lanestack_cli.job import Job
     from lanestack_cli.runner import run_job
-    from lanestack_core.graph import CAMERA, FUSION, LANES, Graph
+    from lanestack_core.graph import CAMERA, DETECTOR, FUSION, LANES, Graph, detector_parameters
     from lanestack_core.source_kind import is_pipeline, without_passwords
 
     graph = Graph(
@@ -74,6 +79,7 @@ def run(
         stage_settings={
             CAMERA: {"loop": loop},
             LANES: {"model": model, "device": device.value, "engine": engine.value, "online_calibration": refine},
+            DETECTOR: detector_parameters(detector, device.value) | {"rate_hz": detector_rate},
             FUSION: {} if speed is None else {"assumed_speed_mps": speed},
         },
     )

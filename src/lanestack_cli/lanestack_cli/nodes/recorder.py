@@ -15,11 +15,12 @@ from lanestack_cli.recording import Recording
 from lanestack_core.calibration import Calibration
 from lanestack_core.frame import Frame
 from lanestack_core.frame_ring import RingError
-from lanestack_core.graph import FUSION, LANES, PLANNER, RECORDER, SIMULATOR
+from lanestack_core.graph import DETECTOR, FUSION, LANES, PLANNER, RECORDER, SIMULATOR
 from lanestack_core.health.notices import Notices
 from lanestack_core.health.restarts import restart_notice
 from lanestack_core.ros import Message
 from lanestack_core.ros.command import read_command
+from lanestack_core.ros.detections import read_detections
 from lanestack_core.ros.frame_reader import FrameReader, stamp_of
 from lanestack_core.ros.geometry import add_static_tf
 from lanestack_core.ros.images import UnreadableImageError
@@ -67,6 +68,7 @@ class Recorder(StackNode[Settings]):
             self.subscribe("odometry", self._on_odometry)
             self.subscribe("tf_static", partial(add_static_tf, self._tree))
             self.subscribe("explanation", self._on_explanation)
+            self.subscribe("detections", self._on_detections, from_anyone=True)
         if job.record and self.first_node == SIMULATOR:
             self.subscribe("imu", lambda sent: recording.add_to_bag(lambda bag: bag.add_imu(read_imu(sent))))
             self.subscribe(
@@ -149,16 +151,22 @@ class Recorder(StackNode[Settings]):
         if odometry := self._odometry.read(message):
             self._recording.add_odometry(odometry)
 
+    def _on_detections(self, message: Message) -> None:
+        if found := read_detections(message):
+            self._recording.add_detections(found)
+
     def _on_explanation(self, message: Message) -> None:
         self._recording.add_explanation(partial(serialize_message, message), stamp_of(message.markers[0]))
 
     def _on_diagnostics(self, message: Message) -> None:
         for status in message.status:
-            if status.name not in (self.first_node, LANES, FUSION, PLANNER):
+            if status.name not in (self.first_node, LANES, DETECTOR, FUSION, PLANNER):
                 continue
             self.reports[status.name] = values = {pair.key: pair.value for pair in status.values}
             if "backend" in values:
                 self._recording.tell(f"lanes run on {values['backend']}")
+            if "detector" in values:
+                self._recording.tell(f"road users are found by {values['detector']}")
             if self.ending:
                 continue
             # The planner's reasons are in frames.jsonl, and it has no scene while the lane node is still starting.

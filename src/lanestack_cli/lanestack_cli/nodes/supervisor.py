@@ -18,11 +18,11 @@ from lanestack_cli.nodes.process import NodeProcess, ros_arguments, stop_all
 from lanestack_cli.nodes.recorder import Recorder
 from lanestack_cli.recording import Recording
 from lanestack_core.errors import InputError
-from lanestack_core.graph import CAMERA, LANES, RECORDER, SIMULATOR, topics
+from lanestack_core.graph import CAMERA, DETECTOR, LANES, RECORDER, SIMULATOR, topics
 from lanestack_core.health.restarts import BAD_INPUT
 from lanestack_core.ros.transport import freeing_dead_segments, transport_environment
 
-_FACTS = ("backend", "episode", "finished", "stopped")  # all other values are numbers
+_FACTS = ("backend", "detector", "episode", "finished", "stopped")  # all other values are numbers
 _DISCOVERY_S = 10.0
 _LAST_REPORTS_S = 5.0
 _LOG_TAIL = 30
@@ -129,6 +129,7 @@ def _counted(outcome: Outcome, recorder: Recorder, recorded: int) -> Outcome:
     camera = recorder.reports[recorder.first_node]
     outcome.episode = json.loads(camera.get("episode", "null"))
     outcome.backend = recorder.reports[LANES].get("backend", "")
+    outcome.detector = recorder.reports.get(DETECTOR, {}).get("detector", "")
     if "finished" in camera:  # with the frames that were lost on the way
         outcome.dropped = int(camera["dropped"]) + int(camera["frames"]) + recorder.skipped - recorded
     else:

@@ -10,6 +10,7 @@ from bev_fusion.markers import scene_markers
 from lanestack_cli.recording.durable_bag import DurableWriter
 from lanestack_core.camera import Camera
 from lanestack_core.command import DriveCommand
+from lanestack_core.detections import DetectionSet
 from lanestack_core.frame import Frame
 from lanestack_core.full_scale import to_full_scale
 from lanestack_core.graph import Topic, image_topic, topics
@@ -19,6 +20,7 @@ from lanestack_core.odometry import Odometry
 from lanestack_core.ros import Fields
 from lanestack_core.ros.camera_info import camera_info_fields
 from lanestack_core.ros.command import command_fields
+from lanestack_core.ros.detections import detections_fields
 from lanestack_core.ros.geometry import tf_fields
 from lanestack_core.ros.images import image_fields, jpeg_fields
 from lanestack_core.ros.imu import imu_fields
@@ -69,6 +71,11 @@ class DriveBag:
 
     def add_command(self, command: DriveCommand) -> None:
         self._write("command", command.stamp_ns, command_fields(command))
+
+    def add_detections(self, found: DetectionSet) -> None:
+        """They are logged with the frame that they came before, since they may be seconds late."""
+        frame_id = optical_frame(found.camera.name) if found.camera else self._frame_id
+        self._write("detections", self._frame_ns, detections_fields(found, frame_id))
 
     def add_explanation(self, explanation: Explanation | bytes, stamp_ns: int) -> None:
         """Bytes are the planner node's markers, as it sent them. They may come a frame late, after a jump in time."""

@@ -21,6 +21,7 @@ from lanestack_cli.recording.pictures import Pictures
 from lanestack_cli.recording.timing import timing_summary
 from lanestack_core.calibration import camera_assumptions, speed_assumption
 from lanestack_core.camera import BODY_FROM_OPTICAL, Camera
+from lanestack_core.detections import DetectionSet
 from lanestack_core.frame import Frame
 from lanestack_core.lanes import LaneSet
 from lanestack_core.odometry import Odometry
@@ -42,13 +43,14 @@ class Recording:
         self._reserve.flush()
         self._lines = Lines(folder / FRAMES)
         self._pictures = Pictures(folder, job)
-        self._frames_with_lanes = 0
+        self._frames_with_lanes = self._frames_with_objects = 0
         self._status = Counter(ok=0, degraded=0, stop=0)
         self._odometry_state = Counter(measured=0, assumed=0, stale=0)
         self._camera: Camera | None = None
         self._assumed: dict[str, str] = {}
         self._warnings: list[str] = []
         self._told: set[str] = set()
+        self.warn(job.warnings)
 
     @property
     def failure(self) -> str:
@@ -64,9 +66,12 @@ class Recording:
         self._pictures.add_odometry(odometry)
 
     def add_to_bag(self, write: Callable[[DriveBag], None]) -> None:
-        """What only a simulated drive has. It is written before the next frame."""
+        """What not every frame has. It is written before the next frame."""
         if self._job.record:
             self._pictures.extras.append(write)
+
+    def add_detections(self, found: DetectionSet) -> None:
+        self.add_to_bag(partial(DriveBag.add_detections, found=found))
 
     def add_explanation(self, explain: Callable[[], Explanation | bytes], stamp_ns: int) -> None:
         """`explain` is called only if there is a bag."""
@@ -81,6 +86,7 @@ class Recording:
         self._pictures.add(frame, lanes, scene, plan)
         self.frames += 1
         self._frames_with_lanes += bool(lanes.lanes)
+        self._frames_with_objects += bool(scene.objects)
         self._status[plan.status] += 1
         self._odometry_state[scene.odometry_state] += 1
         self._camera = lanes.camera
@@ -117,6 +123,7 @@ class Recording:
             "mode": "in-process" if self._job.in_process else "nodes",
             "pacing": self._job.graph.pacing,
             "backend": outcome.backend,
+            "detector": outcome.detector,
             "ended": outcome.ended,
             "failure": outcome.failure,
             "frames": self.frames,
@@ -125,6 +132,7 @@ class Recording:
             "restarts": outcome.restarts,
             "unrecorded": self._pictures.left_out,
             "frames_with_lanes": self._frames_with_lanes,
+            "frames_with_objects": self._frames_with_objects,
             "status": dict(self._status),
             "odometry": dict(self._odometry_state),
             "camera": self._camera and _as_in_a_rig_file(self._camera),

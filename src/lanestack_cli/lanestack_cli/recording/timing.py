@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lanestack_core.graph import CAMERA, FUSION, LANES, PLANNER, SIMULATOR
+from lanestack_core.graph import CAMERA, DETECTOR, FUSION, LANES, PLANNER, SIMULATOR
 from lanestack_core.timing import EXPOSURE_TO_TRAJECTORY
 
-_NODES = CAMERA, SIMULATOR, LANES, FUSION, PLANNER
+_NODES = CAMERA, SIMULATOR, LANES, DETECTOR, FUSION, PLANNER
 
 
 def timing_summary(figures: Mapping[str, Mapping[str, float]]) -> dict[str, Any]:

@@ -1,0 +1,30 @@
+"""Which sighting belongs to which track."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from bev_fusion.objects.builds import kind_of
+from bev_fusion.objects.sighting import Sighting
+from bev_fusion.objects.track import Track
+
+_GATE = 13.8  # χ² with two degrees of freedom, at 99.9%
+_OTHER_KIND = 9.0
+_SLACK_M = 0.4
+_NEVER = 1e6
+
+
+def match(tracks: Sequence[Track], sightings: Sequence[Sighting]) -> dict[int, Track]:
+    """By the sighting's index, for the likeliest pairing. The sightings are of one instant."""
+    if not tracks or not sightings:
+        return {}
+    means, covariances = zip(*(each.motion.position_at(sightings[0].place.time_s) for each in tracks), strict=True)
+    offsets = np.array([each.measured[:2] for each in sightings])[:, None] - means
+    spreads = np.array([each.spread for each in sightings])[:, None] + covariances + _SLACK_M**2 * np.eye(2)
+    distances = (offsets * np.linalg.solve(spreads, offsets[..., None])[..., 0]).sum(axis=-1)
+    kinds = np.array([kind_of(each.user.label).name for each in sightings])
+    distances += _OTHER_KIND * (kinds[:, None] != np.array([kind_of(each.label).name for each in tracks]))
+    costs = np.where(distances <= _GATE, distances + np.log(np.linalg.det(spreads)), _NEVER)
+    pairs = zip(*linear_sum_assignment(costs), strict=True)
+    return {int(row): tracks[column] for row, column in pairs if costs[row, column] < _NEVER}
