@@ -75,6 +75,7 @@ def test_the_camera_is_chosen_or_asked_for(tmp_path):
     assert stamps("front", [*two, image(3, "/camera/front/image")]) == [3]
     assert stamps("asked", two, "/right/image") == [2]
     assert stamps("depth", [image(1, "/camera/depth/image_rect_raw"), image(2, "/camera/color/image_raw")]) == [2]
+    assert stamps("disparity", [image(1, "/zed/disparity/image"), image(2, "/zed/rgb/image")]) == [2]
     assert stamps("processed", [image(1, "/cam/image_rect_color"), image(2), image(3, "/cam/image_mono")]) == [2]
     assert stamps("base name", [twin, *two], "cam/image_raw") == [7]
     with pytest.raises(InputError, match="pass --topic with one of /left/image, /right/image"):
@@ -103,6 +104,13 @@ def test_a_message_that_is_none_is_left_out_and_the_rest_play(tmp_path, containe
 def test_a_stamp_that_no_message_can_carry_on_is_left_out(tmp_path):
     source = open_source(write_bag(tmp_path / "bag", [image(-5000), image(1)]))
     assert (len(list(source.captures())), source.unreadable) == (1, 1)
+
+
+@pytest.mark.parametrize(("odometry_stamp_ms", "told"), [(1_300_000_000_000, False), (5000, True)])
+def test_odometry_on_another_clock_is_named(tmp_path, odometry_stamp_ms, told):
+    source = open_source(write_bag(tmp_path / "bag", [odometry(odometry_stamp_ms), image(1_300_000_000_020)]))
+    assert len(list(source.captures())) == 1
+    assert any("/odom and the images' are of different clocks" in each for each in source.warnings) == told
 
 
 def test_one_of_several_odometry_topics_is_asked_for(tmp_path):

@@ -33,7 +33,8 @@ class Bench:
     def expose(self, *names, heard=True, width=32, **changes):
         self.now_s += 0.02
         for name in names:
-            frame = Frame(round(self.now_s * 1e9), np.zeros((16, width), np.uint16), "bayer_rggb16")
+            slope = np.arange(16 * width, dtype=np.uint16).reshape(16, width)  # a blank picture would be a fault
+            frame = Frame(round(self.now_s * 1e9), slope, "bayer_rggb16")
             ref = replace(self._writers[name].write(frame), **changes)
             if heard:
                 self._callbacks["frame" if name == "front" else f"{name}/frame"](Announcement(ref, name, 10, "high", 0))

@@ -35,8 +35,9 @@ def test_an_empty_d_is_no_distortion():
     assert camera_of(d=[]).lens == Lens(640, 480, 500, 502, 322, 238)
 
 
-def test_an_all_zero_k_is_uncalibrated_and_said_so():
-    assert "no calibration" in camera_assumptions(camera_of(k=[0] * 9))["lens"]
+@pytest.mark.parametrize("k", [[0] * 9, np.eye(3).ravel()])
+def test_an_all_zero_or_identity_k_is_uncalibrated_and_said_so(k):
+    assert "no calibration" in camera_assumptions(camera_of(k=k))["lens"]
 
 
 def test_another_size_than_the_images_names_both():
@@ -84,6 +85,7 @@ def test_the_right_camera_of_a_pair_is_moved_by_its_baseline_if_it_has_the_left_
         ({"roi": {"x_offset": 400, "width": 300, "height": 100}}, "roi at 400, 0 of 300×100, beyond its 640×480"),
         ({"d": [math.nan] * 5}, "not finite"),
         ({"d": [0.1] * 5, "distortion_model": "equidistant"}, "5 distortion coefficients, but equidistant has 4"),
+        ({"k": [4.2, 0, 322, 0, 4.2, 238, 0, 0, 1]}, "focal length of 4.2 in K: it must be in pixels"),
         ({"k": K.T.ravel()}, "transposed"),
     ],
 )

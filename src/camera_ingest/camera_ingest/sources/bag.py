@@ -68,7 +68,9 @@ class BagSource(Source):
             while held and (held[0][0] < before_ns or held_bytes > _MAX_HELD_BYTES or len(held) > _MAX_HELD_IMAGES):
                 logged_ns, message = held.popleft()
                 held_bytes -= len(message.data)
-                yield read_time(message.header.stamp) or logged_ns, message  # some drivers leave the stamp at zero
+                stamp_ns = read_time(message.header.stamp) or logged_ns  # some drivers leave the stamp at zero
+                odometry.check_clock(logged_ns - stamp_ns)
+                yield stamp_ns, message
 
         with closing(bag.messages([image, info, odometry.topic])) as messages:
             for topic, logged_ns, message in messages:

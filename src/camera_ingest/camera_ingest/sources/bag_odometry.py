@@ -14,6 +14,7 @@ from lanestack_core.ros.odometry import OdometryReader, TfOdometry
 from lanestack_core.transform_tree import BASE_LINK, TransformTree
 
 _MAX_LEAD_NS = 1_000_000_000  # a sample further ahead is from before the stamps went back
+_OTHER_CLOCK_NS = 60 * 10**9
 _MAX_WAITING = 4096  # where the camera is silent, or its clock stands still
 
 
@@ -34,6 +35,7 @@ class BagOdometry:
         self._samples: deque[Odometry] = deque(maxlen=_MAX_WAITING)
         self._given_ns = -1
         self._child: str | None = None
+        self._delay_ns: int | None = None
 
     def add(self, message: Message, logged_ns: int) -> None:
         if hasattr(message, "transforms"):
@@ -46,6 +48,12 @@ class BagOdometry:
                 self._warn(f"no static transform joins {self._child!r:.80} to {BASE_LINK}: its odometry is the car's")
         if (sample := self._reader.read(message, logged_ns)) and 0 <= sample.stamp_ns < MAX_STAMP_NS:
             self._samples.append(sample)
+            self._delay_ns = logged_ns - sample.stamp_ns
+
+    def check_clock(self, image_delay_ns: int) -> None:
+        """A delay is from a stamp to its logging. Two drivers on different clocks are common, and hard to see."""
+        if self._delay_ns is not None and abs(self._delay_ns - image_delay_ns) > _OTHER_CLOCK_NS:
+            self._warn(f"the stamps on {self.topic} and the images' are of different clocks, so they cannot be matched")
 
     def take_through(self, stamp_ns: int) -> Iterator[Odometry]:
         while self._samples and not stamp_ns <= self._given_ns <= stamp_ns + _MAX_LEAD_NS:

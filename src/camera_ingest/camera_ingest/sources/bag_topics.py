@@ -1,5 +1,6 @@
 """Which of a bag's topics are the camera's and the odometry's."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from lanestack_core.ros.geometry import read_frame_id
 _IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 _INFO_TYPE = "sensor_msgs/msg/CameraInfo"
 _IMAGE_PROC = ("image_raw", "image_color", "image_mono", "image_rect_color", "image_rect")  # one camera's, best first
+_NO_PICTURE = re.compile("^/viz/|depth|disparity|confidence", re.IGNORECASE)
 _MAX_LISTED = 200
 
 
@@ -28,7 +30,7 @@ def choose_image_topic(
             raise InputError(bag, f"has no images on {wanted}; it has them on {', '.join(sorted(images))}")
         return found[0]
     cameras = list({_camera_of(name): name for name in sorted(images, key=_rank, reverse=True)}.values())
-    pictures = [name for name in cameras if not name.startswith("/viz/") and "depth" not in name.lower()]
+    pictures = [name for name in cameras if not _NO_PICTURE.search(name)]
     named = [name for name in pictures if camera_name in name.split("/")]
     for candidates in (named, pictures, cameras):
         if len(candidates) == 1:

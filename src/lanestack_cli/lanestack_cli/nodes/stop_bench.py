@@ -2,6 +2,7 @@
 
 import os
 import platform
+import signal
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -19,9 +20,20 @@ from lanestack_cli.nodes.stand_in_car import StandInCar
 from lanestack_cli.nodes.supervisor import init_ros
 from lanestack_core.errors import InputError
 from lanestack_core.graph import FOLLOWER, FUSION, PLANNER, SHARED_TOPICS, Graph, NodeSpec, image_topic
+from lanestack_core.health.odometry_guard import NOT_FINITE
+from lanestack_core.health.picture_check import BLINDED
+from lanestack_core.health.restarts import restart_notice
 from lanestack_core.ros.transport import freeing_dead_segments, transport_environment
 
-FAULTS = ("lanes_silent", "lanes_stamp_stuck", "lanes_blinded", "odometry_silent", "odometry_nan", FUSION, PLANNER)
+# Each with what /diagnostics must say of it.
+FAULTS = {
+    "lanes_silent": "no fresh scene",
+    "lanes_stamp_stuck": "no fresh scene",
+    "lanes_blinded": BLINDED,
+    "odometry_silent": "braking: no fresh odometry",
+    "odometry_nan": f"braking: {NOT_FINITE}",
+    **{node: restart_notice(node, -signal.SIGKILL) for node in (FUSION, PLANNER)},
+}
 
 _PATIENCE_S = 180.0  # the planner's first start compiles its kernels
 _STEADY_FRAMES = 30  # more than a watchdog remembers
@@ -44,19 +56,25 @@ class Bench:
     def trial(self, fault: str) -> Trial:
         """`fault` is one of the car's, or the node to kill."""
         car, node = self._car, self._nodes.get(fault)
+
+        def is_reported() -> bool:
+            return any(FAULTS[fault] in problem for problem in car.said)
+
         self._drive(self._steady_s)
         car.said.clear()
         began_s, car.fault = time.monotonic(), fault
         if node:
             node.process.kill()
-        self._until(lambda: bool(car.brake_s and car.said))
+        self._until(lambda: bool(car.brake_s and (node or is_reported())))
         braking_s = (car.brake_s or 0.0) - car.good_s.get(fault.partition("_")[0], began_s)
         cured_s, car.fault = time.monotonic(), ""
         if node:
             node.process.wait()
             node.restart({})
         self._drive(0)
-        return Trial(braking_s, time.monotonic() - cured_s, set(car.said))
+        recovery_s = time.monotonic() - cured_s
+        self._until(is_reported)
+        return Trial(braking_s, recovery_s, set(car.said))
 
     def _drive(self, seconds: float) -> None:
         """Until nothing has stopped the car for so long."""

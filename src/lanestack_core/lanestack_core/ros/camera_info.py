@@ -17,6 +17,8 @@ from lanestack_core.ros import Fields, Message
 from lanestack_core.ros.geometry import header_fields
 from lanestack_core.transform_tree import optical_frame
 
+_MIN_FOCAL_SHARE = 0.05  # of the width; the widest fisheyes have 0.14
+
 
 def camera_info_fields(stamp_ns: int, camera: Camera) -> Fields:
     lens = camera.lens
@@ -80,9 +82,13 @@ def _numbers(message: Message, field: str) -> list[float]:
 
 
 def _lens(message: Message, field: str, model: str = "", coefficients: list[float] | None = None) -> Lens | None:
-    if (matrix := _numbers(message, field))[0] == 0:
+    matrix = _numbers(message, field)
+    if matrix[0] == 0 or matrix[:3] == [1, 0, 0]:  # some drivers' placeholder is the identity
         return None
-    return Lens(int(message.width), int(message.height), *pinhole_of(matrix), *distortion_of(model, coefficients or []))
+    fx, fy, cx, cy = pinhole_of(matrix)
+    if min(fx, fy) < _MIN_FOCAL_SHARE * message.width:
+        raise ValueError(f"has a focal length of {min(fx, fy):g} in {field.upper()}: it must be in pixels")
+    return Lens(int(message.width), int(message.height), fx, fy, cx, cy, *distortion_of(model, coefficients or []))
 
 
 def _rectified_from_raw(message: Message) -> Array:
