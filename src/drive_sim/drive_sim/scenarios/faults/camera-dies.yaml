@@ -1,8 +1,14 @@
 format_version: 1
 description: The camera dies for good on a highway.
 map: {road: highway, speed_limit_mps: 25, curviness: 1, max_slope: 0.04}
-start: {speed_mps: [20, 25]}
+start: {along_m: 50, speed_mps: [20, 25]}
 goal: {distance_m: 400}
 cameras: {rate_hz: 5}
+traffic:
+  scripted:
+    - {ahead_m: [50, 60], speed_mps: 25, changes: [{at_s: 4, speed_mps: 0, rate_mps2: 2}]}
+    - {ahead_m: -40, speed_mps: 25}
+    - {lane: 1, ahead_m: [-25, 5], speed_mps: 25}
+    - {lane: -1, ahead_m: [-25, 5], speed_mps: 25}
 faults:
   - {kind: camera_dead, at_s: [2, 4]}

@@ -1,8 +1,14 @@
 format_version: 1
 description: The camera drops out, and comes back before or after the car has stopped, in a street.
 map: {road: urban, speed_limit_mps: 11.2, curviness: 1, max_slope: 0.04}
-start: {speed_mps: [7, 11.2]}
+start: {along_m: 50, speed_mps: [7, 11.2]}
 goal: {distance_m: 200}
 cameras: {rate_hz: 5}
+traffic:
+  scripted:
+    - {ahead_m: [22, 32], speed_mps: 11.2}
+    - {ahead_m: -22, speed_mps: 11.2}
+    - {lane: 1, ahead_m: [-25, 5], speed_mps: 11.2}
+    - {lane: -1, ahead_m: [-25, 5], speed_mps: 11.2}
 faults:
   - {kind: camera_dead, for_s: [1, 8], at_s: [2, 4]}
