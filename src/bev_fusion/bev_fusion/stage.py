@@ -64,7 +64,9 @@ class FusionStage:
         lanes, self.blindness = self._eyesight.judge(lanes, 0.0 if self._motion.state == "assumed" else step.forward_m)
         lines = self._tracker.process(lanes, step)
         self._lines, self._stamp_ns = () if self.blindness else lines, lanes.stamp_ns
-        return self._scene(self._motion.ego, self._lines, self._objects.process(lanes.stamp_ns, step, lanes.camera))
+        pitch = self._tracker.pitch if self._lines else None
+        objects = self._objects.process(lanes.stamp_ns, step, lanes.camera, pitch=pitch)
+        return self._scene(self._motion.ego, self._lines, objects)
 
     def _start(self, stamp_ns: int) -> None:
         self._motion = EgoMotion(self._odometry, self._settings.assumed_speed_mps, stamp_ns)

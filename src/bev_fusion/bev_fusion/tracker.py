@@ -59,6 +59,11 @@ class LineTracker:
     def road_curvature(self) -> float:
         return self._road.curvature if self._tracks else 0.0
 
+    @property
+    def pitch(self) -> tuple[float, float]:
+        """How much further down the camera looks than its mount says, and the standard deviation of that."""
+        return self._road.pitch
+
     def process(self, lanes: LaneSet, step: Step) -> tuple[Line, ...]:
         """The lines after this frame, left to right."""
         self._advance(step)

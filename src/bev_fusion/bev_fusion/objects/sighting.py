@@ -14,6 +14,7 @@ from lanestack_core.scene import RoadUser
 Origin = Literal["box", "trusted", "untrusted"]
 
 # Most of a box's error is that of the assumed size, which stays the same from look to look and gives no false motion.
+# That of a box that is cut or partly hidden changes with what is seen of it.
 _CHANGING_SHARE = 0.25
 _BOX_FLOOR_M = 0.15
 _NETWORK_FLOOR_M, _NETWORK_ALONG, _NETWORK_ACROSS, _NETWORK_MPS = 0.3, 0.02, 0.007, 1.5
@@ -38,7 +39,7 @@ class Sighting:
 def from_box(lifted: Lifted, place: Place) -> Sighting:
     turn, user = rotation(place.yaw), lifted.user
     spread = turn @ lifted.covariance @ turn.T
-    noise = _CHANGING_SHARE * spread + _BOX_FLOOR_M**2 * np.eye(2)
+    noise = (_CHANGING_SHARE if lifted.is_whole else 1.0) * spread + _BOX_FLOOR_M**2 * np.eye(2)
     return Sighting("box", user, place, place.position + turn @ (user.x, user.y), noise, spread)
 
 

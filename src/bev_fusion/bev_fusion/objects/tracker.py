@@ -8,6 +8,7 @@ from itertools import count
 from bev_fusion.ego_motion import Step
 from bev_fusion.objects.builds import kind_of
 from bev_fusion.objects.footprints import hides, is_in_our_way, overlap, overlaps_our_car
+from bev_fusion.objects.ground import Pitch
 from bev_fusion.objects.lifting import lift
 from bev_fusion.objects.looks import is_in_plain_view, is_in_view
 from bev_fusion.objects.matching import match
@@ -45,13 +46,20 @@ class ObjectTracker:
         self._waiting.append(detections)
 
     def process(
-        self, stamp_ns: int, step: Step, camera: Camera | None, found: Sequence[RoadUser] = (), trusted: bool = False
+        self,
+        stamp_ns: int,
+        step: Step,
+        camera: Camera | None,
+        found: Sequence[RoadUser] = (),
+        trusted: bool = False,
+        pitch: Pitch | None = None,
     ) -> tuple[RoadUser, ...]:
         """Once a frame, in order. `camera` is the front one, and `found` are the network's, in `base_link`.
 
         Unless `trusted`, what the network alone has seen is held back wherever something speaks against it.
+        `pitch` is the front camera's, from the lanes.
         """
-        self._trail.advance(stamp_ns, step)
+        self._trail.advance(stamp_ns, step, pitch)
         for look in sorted((each for each in self._waiting if each.stamp_ns <= stamp_ns), key=lambda x: x.stamp_ns):
             self._waiting.remove(look)
             self._fuse_boxes(look, camera)
@@ -82,7 +90,7 @@ class ObjectTracker:
         last_s, _ = self._last_looks.get(camera.name, (2 * place.time_s - now_s, camera))
         self._last_looks[camera.name] = (place.time_s, camera)
 
-        lifted = lift(look.detections, camera)
+        lifted = lift(look.detections, camera, place.pitch if camera is front else None)
         near = [each for each in lifted if math.hypot(each.user.x, each.user.y) <= self._settings.object_range_m]
         seen = self._absorb([from_box(each, place) for each in near])
         for track in self._tracks:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bev_fusion.ego_motion import Step
+from bev_fusion.objects.ground import Pitch
 from lanestack_core.arrays import Array
 
 MEMORY_S = 5.0
@@ -26,6 +27,7 @@ class Place(NamedTuple):
     yaw: float
     speed_mps: float
     measured: bool
+    pitch: Pitch | None
 
 
 class Trail:
@@ -39,14 +41,15 @@ class Trail:
     def now(self) -> Place:
         return self._places[-1]
 
-    def advance(self, stamp_ns: int, step: Step) -> None:
+    def advance(self, stamp_ns: int, step: Step, pitch: Pitch | None) -> None:
         position, yaw = np.zeros(2), 0.0
         if self._places:
             position = self.now.position + rotation(self.now.yaw) @ (step.forward_m, step.left_m)
             yaw = self.now.yaw + step.turn_rad
         else:
             self._first_ns = stamp_ns
-        self._places.append(Place((stamp_ns - self._first_ns) * 1e-9, position, yaw, step.speed_mps, step.measured))
+        time_s = (stamp_ns - self._first_ns) * 1e-9
+        self._places.append(Place(time_s, position, yaw, step.speed_mps, step.measured, pitch))
         while self._places[0].time_s < self.now.time_s - MEMORY_S:
             self._places.popleft()
 
