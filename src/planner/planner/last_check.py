@@ -9,7 +9,7 @@ from lanestack_core.vehicle import Vehicle
 
 _SLACK = 1.02
 _SLIP_M = 0.05
-_IMMINENT_S = 1.0
+_IMMINENT_S, _ONCOMING_S = 1.0, 0.5  # in a bend, an oncoming vehicle heads for our lane until it has turned
 _MOVING_MPS = 0.1
 
 
@@ -62,6 +62,7 @@ def _struck(scene: Scene, bumper: Array, times: Array, vehicle: Vehicle) -> str:
             local = (bumper - complex(user.x, user.y) - complex(user.vx, user.vy) * times[:, None]) * np.exp(
                 -1j * user.yaw
             )
-            if ((2 * np.abs(local.real) < user.length) & (2 * np.abs(local.imag) < user.width)).any():
+            inside = (2 * np.abs(local.real) < user.length) & (2 * np.abs(local.imag) < user.width)
+            if inside[times <= (_ONCOMING_S if -user.vx > abs(user.vy) + 1 else _IMMINENT_S)].any():
                 return f"the plan runs into {user.label} {user.id}"
     return ""

@@ -14,7 +14,7 @@ DISTANCE, SPEED, ACCELERATION = range(3)
 
 _STILL_MPS = 1e-3
 _CATCH_UP_S = 0.8
-_DELAY_S = 0.4  # from a scene to the brakes' bite
+
 
 
 class Pedals(NamedTuple):
@@ -54,10 +54,9 @@ class Pedals(NamedTuple):
         profile = self.hold(moving, -self.braking, round(seconds / STEP_S) + 5)
         return profile[:, : np.flatnonzero(profile[SPEED:].any(axis=0)).max(initial=0) + 2].copy()
 
-    @property
-    def lost_s(self) -> float:
+    def lost_s(self, reaction_s: float) -> float:
         """A stop from a steady speed is as long as if the full braking began this late."""
-        return _DELAY_S + self.braking / (2 * self.jerk)
+        return reaction_s + self.braking / (2 * self.jerk)
 
 
 @kernel

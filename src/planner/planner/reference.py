@@ -16,6 +16,7 @@ STEP_M = 1.0
 STATIONS_M = np.arange(500) * STEP_M  # room for a comfortable stop from top speed
 _SMOOTHING_M = 3.0
 _GENTLE_M, _TIGHT_M, _ASTRAY_M = 5.0, 1.8, 0.12
+_LAGGING_ROWS = 24
 _MAX_MISS_M = 4.0
 _MAX_MISS_RAD = 0.8
 
@@ -89,9 +90,16 @@ class Reference:
         steps = STEP_M * np.exp(0.5j * (heading[:-1] + heading[1:]))
         return cls(first + np.concatenate([[0], np.cumsum(steps)]), heading, np.gradient(heading, STEP_M))
 
-    def after(self, rows: int) -> Reference:
-        """Without its first rows."""
-        return self._from_headings(self.points[rows], STATIONS_M[:-rows], self.heading[rows:], bends_on=False)
+    def after(self, station_m: float) -> Reference:
+        first = complex(np.interp(station_m, STATIONS_M, self.points))
+        return self._from_headings(first, STATIONS_M - station_m, self.heading, bends_on=False)
+
+    def trailed(self, trail_m: float, rows: int) -> Reference:
+        """The way of an axle that is drawn along the first rows, so far behind: its heading lags theirs."""
+        weights = (trail_m / (trail_m + STEP_M)) ** np.arange(_LAGGING_ROWS)
+        heading = np.convolve(np.pad(self.heading[:rows], (_LAGGING_ROWS - 1, 0), "edge"), weights, "valid")
+        points = self.points[:rows] - trail_m * np.exp(1j * heading / weights.sum())
+        return self._from_headings(*_course(points[:, None].view(float)), bends_on=False)
 
     def shifted(self, leftwards_m: Array) -> Reference:
         """Moved sideways at its first stations, and smoothed."""

@@ -29,6 +29,7 @@ class PlannerSettings(BaseModel):
     )
     headway_s: float = Field(default=2.0, ge=0.5, le=10, description="The time to keep behind a road user ahead")
     standing_gap_m: float = Field(default=4.0, ge=1, le=30, description="The gap to keep behind one that stands")
+    reaction_s: float = Field(default=0.4, ge=0, le=2, description="From an exposure to the brakes' bite")
     min_sight_s: float = Field(default=0.7, gt=0, description="Slow down until the known road lasts this long")
     lane_width_m: float = Field(default=3.5, gt=0, description="The width to assume beside a lone boundary")
     min_lane_width_m: float = Field(default=2.3, gt=0, description="A narrower gap between two lines is no lane")

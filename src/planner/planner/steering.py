@@ -14,6 +14,7 @@ FREELY = np.empty(0)
 
 _SLOWEST_MPS = 4.0  # below this, the steering responds over a distance instead of a time
 _MAX_APPROACH_RAD, _MAX_CLOSING = 0.5, 0.2  # the latter is a curvature
+_UNDOING = 0.6
 
 
 class Steering(NamedTuple):
@@ -59,8 +60,12 @@ def steer(reference: Table, steering: Steering, times: Vector, speeds: Vector, c
         bend = reference[CURVATURE, row] + (place - row) * (reference[CURVATURE, row + 1] - reference[CURVATURE, row])
         wanted = curvature
         if distance > 0:
-            approach = min(max(offset / (2 * steering.response_m), -_MAX_APPROACH_RAD), _MAX_APPROACH_RAD)
-            closing = min(max(2 * (misalignment + approach) / steering.response_m, -_MAX_CLOSING), _MAX_CLOSING)
+            # It asks for no more than the wheels can undo in time, or it would swing ever wider.
+            winding = min(steering.turn_per_s, steering.swerve_per_s / squared) * seconds / distance
+            steepest = min(_UNDOING * (winding * offset**2) ** (1 / 3), _MAX_APPROACH_RAD)
+            askew = misalignment + min(max(offset / (2 * steering.response_m), -steepest), steepest)
+            sharpest = min(_UNDOING * math.sqrt(2 * winding * abs(askew)), _MAX_CLOSING)
+            closing = min(max(2 * askew / steering.response_m, -sharpest), sharpest)
             wanted = curvatures[knot] if len(curvatures) else bend - closing
             cornering, swerve, turn = (
                 speed**2 * curvature,

@@ -6,7 +6,7 @@ from lanestack_cli.commonroad.car import CENTRE_M, LENGTH_M, WHEELBASE_M, WIDTH_
 from lanestack_core.vehicle import Vehicle
 from planner.stage import PlannerSettings
 
-# Full braking and full cornering together stay within the tyres' grip.
+# Full braking and full cornering together exceed the tyres' grip a little. The car then eases the pedal.
 VEHICLE = Vehicle(
     length_m=LENGTH_M,
     width_m=WIDTH_M,
@@ -18,18 +18,19 @@ VEHICLE = Vehicle(
     max_acceleration_mps2=6.0,
     max_braking_mps2=8.0,
     max_jerk_mps3=30.0,
-    max_lateral_acceleration_mps2=8.0,
-    max_lateral_jerk_mps3=30.0,
+    max_lateral_acceleration_mps2=10.0,
+    max_lateral_jerk_mps3=60.0,
 )
 
 # Where they differ from the defaults. Recorded traffic does not react, and the benchmark scores no traffic rule.
 SETTINGS: dict[str, object] = {
     "others_react": False,
     "ghosts": False,
-    "acceleration_mps2": 3.0,
-    "braking_mps2": 4.0,
-    "jerk_mps3": 8.0,
-    "lateral_acceleration_mps2": 6.0,
+    "acceleration_mps2": 4.5,
+    "braking_mps2": 7.0,
+    "jerk_mps3": 12.0,
+    "reaction_s": 0.1,
+    "lateral_acceleration_mps2": 7.0,
     "cruise_speed_mps": 14.0,
     "min_sight_s": 0.1,
     "headway_s": 0.6,

@@ -75,6 +75,6 @@ def _arrival(scenario: Scenario, states: Sequence[Car]) -> Verdict:
         missed["time"] = min(passes, key=abs)
     missed = {name: by * scenario.step_s if name == "time" else by for name, by in missed.items()}
     detail = ", ".join(
-        words[missed[name] > 0].format(abs(missed[name])) for name, words in _MISSES.items() if name in missed
+        words[int(missed[name] > 0)].format(abs(missed[name])) for name, words in _MISSES.items() if name in missed
     )
     return Verdict("goal missed", step, detail, missed=missed)

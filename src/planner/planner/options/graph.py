@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -20,10 +21,12 @@ from planner.situation import Situation
 
 _SIDES = {LEFT: "left", -LEFT: "right"}
 _CHANGE_S, _SHORTEST_CHANGE_M = 3.0, 14.0
+_EARLY_SHARE = 0.15  # of a change lies before the beginning of its lane
 _URGENT_M = 120.0  # a change that is due within this counts double
 _LATER = (1.5, 0.5), (3.5, 0.7)  # seconds, and the share of the cost of not changing at all
 _BEHIND = 8  # rows that are smoothed too, so that the reference does not shift as the car drives into a bend
-_JUNCTION_ROOM_M, _KERB_M = 1.0, 0.45
+_JUNCTION_ROOM_M, _KERB_M = 1.0, 0.3
+_TRAIL, _UNNOTICED_M = 0.63, 0.03  # the share of the front's reach at which both ends swing equally wide
 
 
 class GraphGoals:
@@ -52,6 +55,8 @@ class GraphGoals:
                     self.first += self._changes(side, lane, later_too=needed)
                 elif crossable:
                     self._spare.append((side, lane))
+            if len(self.first) == 1 and self._own_way.changes:
+                self.first += self._coming_change(own.station_m)
 
     def others(self) -> list[Goal]:
         return [goal for side, lane in self._spare for goal in self._changes(side, lane, later_too=False)]
@@ -98,6 +103,22 @@ class GraphGoals:
                 detour = goal.detour + lateness * (own.detour - goal.detour)
                 yield replace(goal, name=f"{name} in {later_s:g} s", detour=detour, lanes=own.lanes)
 
+    def _coming_change(self, station_m: float) -> Iterator[Goal]:
+        """Into a lane that begins beside one of the next few of our own."""
+        chain, effort, speed = self._own_way.chain, self._routes.effort, self._situation.start.speed
+        begins_m, length_m = -station_m, max(_CHANGE_S * speed, _SHORTEST_CHANGE_M)
+        for link, (before, lane) in enumerate(pairwise(chain), 1):
+            begins_m += self._lanes.lengths_m[before]
+            for side, beside, _ in self._routes.neighbours(lane) if begins_m < length_m else ():
+                if effort[beside] < effort[lane] - 0.5:
+                    way = self._routes.way(beside, self._stations[-1], self._taken)
+                    along = np.clip((self._stations - begins_m) / length_m + _EARLY_SHARE, 0, 1)[:, None]
+                    apart = self._lanes.trace(way.chain, self._stations - begins_m) - self._own
+                    joined = Way(chain[:link] + way.chain, way.changes, way.leave_by_m + begins_m + station_m)
+                    goal = self._goal(joined, station_m, self._own + along**2 * (3 - 2 * along) * apart)
+                    yield replace(goal, name=f"change to the {_SIDES[side]} lane where it begins")
+                    return
+
     def _goal(self, way: Way, start_m: float, traced: Array) -> Goal:
         vehicle, chain = self._situation.vehicle, [self._lanes.lanes[lane] for lane in way.chain]
         ends_m = np.cumsum([self._lanes.lengths_m[lane] for lane in way.chain]) - start_m
@@ -116,7 +137,7 @@ class GraphGoals:
             stops.append(Stop(leave_by_m - _SHORTEST_CHANGE_M, "the route leaves the lane", binding=False))
         turn = next((lane.turn for lane in chain[:2] if lane.turn in ("left", "right")), "")
         return Goal(
-            _for_the_body(traced, vehicle).after(_BEHIND),
+            _for_the_body(traced, vehicle),
             float(traced[_BEHIND : _BEHIND + 20, 2].min()),
             float(ends_m[-1]) if chain[-1].successors and ends_m[-1] < self._stations[-1] else math.inf,
             name=f"turn {turn}" if turn else "keep the lane",
@@ -129,12 +150,17 @@ class GraphGoals:
 
 
 def _for_the_body(traced: Array, vehicle: Vehicle) -> Reference:
-    """In a tight bend the front swings wide of the rear axle, which therefore keeps to the inside, if there is room."""
+    """The middle of the body keeps to the middle of the lane, and the rear axle trails inside it, if there is room."""
     centre, rows = traced[:, :2], len(traced)
-    reference = Reference.along(centre)
-    inwards_m = reference.curvature[:rows] * vehicle.front_m**2 / 5
-    if np.abs(inwards_m).max() < 0.1:
-        return reference
-    cut_m = ((reference.points[:rows] - centre @ (1, 1j)) * np.exp(-1j * reference.heading[:rows])).imag
-    room_m = np.clip(traced[:, 2] - vehicle.width_m / 2 - _KERB_M, 0, 0.5)
-    return reference.shifted(np.clip(inwards_m, -room_m, room_m) - cut_m)
+    middle = Reference.along(centre)
+    trail_m = _TRAIL * vehicle.front_m
+    if np.abs(middle.curvature[:rows]).max() * trail_m**2 / 2 < _UNNOTICED_M:
+        return middle.after(_BEHIND * STEP_M)
+    trailing = middle.trailed(trail_m, rows)
+    room_m = np.maximum(traced[:, 2].min() - vehicle.width_m / 2 - _KERB_M, _UNNOTICED_M)
+    tight = np.flatnonzero(np.abs(trailing.curvature[: rows - _BEHIND]) * trail_m**2 > room_m)
+    cut_m = np.abs(polyline.locate(centre, trailing.curve(rows)[tight])[1]).max() if len(tight) else 0.0
+    if cut_m > room_m:
+        trail_m *= room_m / cut_m
+        trailing = middle.trailed(trail_m, rows)
+    return trailing.after(float(polyline.locate(trailing.curve(2 * _BEHIND), centre[_BEHIND])[0]))

@@ -124,7 +124,7 @@ def hidden_walkers(
         if apart_m[row] < _NEAR_M and vehicle.front_m < stations[row] < _AHEAD_M and not screened:
             # Slow enough that the car either is past before the walker reaches it, or can stop.
             walks_s = (apart_m[row] - vehicle.width_m / 2 - _WALKER_M[0] / 2) / pace_mps
-            speed_mps = max(2 * pedals.braking * (walks_s - pedals.lost_s), settings.creep_speed_mps)
+            speed_mps = max(2 * pedals.braking * (walks_s - pedals.lost_s(settings.reaction_s)), settings.creep_speed_mps)
             yaw = goal.reference.heading[int(stations[row])] - math.copysign(math.pi / 2, offsets[row])
             track = Track(-1, "ghost", *points[row].tolist(), yaw, *_WALKER_M, yaw, pace_mps)
             walkers.append(Walker(track, float(stations[row]), speed_mps))
@@ -144,12 +144,12 @@ def _corners_beyond(track: Track, goal: Goal) -> Iterator[Array]:
         yield (complex(track.x, track.y) + along * (length / 2 + _WALKER_M[0] + 1j * inwards))[:, None].view(float)
 
 
-def walker_speeds(walkers: Sequence[Walker], vehicle: Vehicle) -> Array:
+def walker_speeds(walkers: Sequence[Walker], vehicle: Vehicle, reaction_s: float) -> Array:
     """At each of STATIONS_M. A walker's speed holds from where the car could last stop for it."""
     speeds, pedals = np.full(len(STATIONS_M), np.inf), Pedals.urgent(vehicle)
     for _, station_m, speed_mps in walkers:
         meets_m = station_m - vehicle.front_m
-        stops_m = speed_mps * pedals.lost_s + speed_mps**2 / (2 * pedals.braking) + _WALKER_M[0]
+        stops_m = speed_mps * pedals.lost_s(reaction_s) + speed_mps**2 / (2 * pedals.braking) + _WALKER_M[0]
         rows = slice(max(int(meets_m - stops_m), 0), int(meets_m) + 1)
         speeds[rows] = np.minimum(speeds[rows], speed_mps)
     return speeds

@@ -5,18 +5,23 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lanestack_core.scene import RoadUser
+from planner.motion import within
 
 MAX_USERS = 1000
 STANDING_MPS = 0.3
 
-_SMOOTHING_S = 0.2
+_SMOOTHING_S, _MOST_SMOOTHING_S = 0.2, 1.2
+_JITTER_S, _JITTERY_MPS3 = 2.0, 6.0
 _HARDEST_MPS2 = 10.0
 _FORGOTTEN_S = 1.0
 _LARGEST = 1e3  # metres, or metres a second
 
 
 class Track(NamedTuple):
-    """As `RoadUser`. `course` is the direction in which it moves, or faces if it stands."""
+    """As `RoadUser`. `course` is the direction in which it moves, or faces if it stands.
+
+    `acceleration` is `latest_mps2`, smoothed the more, the more that jitters.
+    """
 
     id: int
     label: str
@@ -30,6 +35,8 @@ class Track(NamedTuple):
     speed: float
     acceleration: float = 0.0
     stood_s: float = 0.0
+    jitter_mps3: float = 0.0
+    latest_mps2: float = 0.0
 
 
 class Tracks:
@@ -52,11 +59,17 @@ class Tracks:
 def _track(user: RoadUser, last: Track | None, elapsed_s: float) -> Track:
     values = user.yaw, user.length, user.width, user.height, user.vx, user.vy
     yaw, length, width, height, vx, vy = [float(value) if abs(value) < _LARGEST else 0.0 for value in values]
-    speed, acceleration, stood_s = math.hypot(vx, vy), 0.0, 0.0
-    if last:
-        change = (speed - last.speed - last.acceleration * elapsed_s) / max(_SMOOTHING_S, elapsed_s)
-        acceleration = min(max(last.acceleration + change, -_HARDEST_MPS2), _HARDEST_MPS2)
-        stood_s = last.stood_s + elapsed_s if speed < STANDING_MPS else 0.0
+    speed = math.hypot(vx, vy)
     course = math.atan2(vy, vx) if speed >= STANDING_MPS else yaw
     size = abs(length), abs(width), abs(height)
-    return Track(user.id, user.label, float(user.x), float(user.y), yaw, *size, course, speed, acceleration, stood_s)
+    past = _past(last, speed, elapsed_s) if last else ()
+    return Track(user.id, user.label, float(user.x), float(user.y), yaw, *size, course, speed, *past)
+
+
+def _past(last: Track, speed: float, elapsed_s: float) -> tuple[float, float, float, float]:
+    """The last four fields of its track."""
+    latest = within((speed - last.speed) / elapsed_s, -_HARDEST_MPS2, _HARDEST_MPS2) if elapsed_s else last.latest_mps2
+    jitter = last.jitter_mps3 + (abs(latest - last.latest_mps2) - last.jitter_mps3 * elapsed_s) / _JITTER_S
+    smoothing_s = min(_SMOOTHING_S * (1 + (jitter / _JITTERY_MPS3) ** 2), _MOST_SMOOTHING_S)
+    acceleration = last.acceleration + (latest - last.acceleration) * min(elapsed_s / smoothing_s, 1.0)
+    return acceleration, last.stood_s + elapsed_s if speed < STANDING_MPS else 0.0, jitter, latest

@@ -38,7 +38,7 @@ def terms(speed: float, comfortable: Pedals, urgent: Pedals, settings: PlannerSe
         [
             [1, 0, 0, 400, 0.5],
             [-1, 0, 0, 40, 0.5],
-            [1, urgent.lost_s, 1 / (2 * urgent.braking), 30, 1],
+            [1, urgent.lost_s(settings.reaction_s), 1 / (2 * urgent.braking), 30, 1],
             [1, settings.headway_s, gentle, 16, 0.3],
             [1, 0.3, gentle, 20, 0.5],
             [1, 0, 0, 150, 0.5],

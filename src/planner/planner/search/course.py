@@ -90,7 +90,7 @@ class Course:
         body = Body.of(vehicle)
         self.arrival = arrival(around.target, self.path[:CURVATURE], body.middle_m, start.speed)
         self.lawful = road_speeds(goal, max(around.kept_mps, self.arrival.pace_mps), vehicle, settings)
-        wary = np.minimum(self.lawful, walker_speeds(around.walkers, vehicle))
+        wary = np.minimum(self.lawful, walker_speeds(around.walkers, vehicle, settings.reaction_s))
         self.limit = np.minimum(self._bends, approached(wary, vehicle, settings))
 
         self.conflicts = conflict_map(self.path, body, around.others, around.creeps_m)
@@ -126,7 +126,7 @@ class Course:
         if (self._gentlest <= firm + _TOLERANCE_M).all():
             profile = self._solve(self.comfortable, bounds, seed, iterations)
             bends = np.interp(profile[DISTANCE], STATIONS_M, self._bends)
-            strays = (profile[DISTANCE] > bounds[rows.BEHIND] + 2 * _TOLERANCE_M).any()
+            strays = (profile[DISTANCE] > bounds[[rows.BEHIND, rows.EARLY]] + 2 * _TOLERANCE_M).any()
             if not strays and (profile[SPEED] <= _TOO_FAST * bends + 0.2).all():
                 return profile
         return self._solve(self.urgent, bounds, seed, iterations)

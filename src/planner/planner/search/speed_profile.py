@@ -17,7 +17,8 @@ from planner.search.bounds import KNEE, OF_DISTANCE, OF_SPEED, OF_SQUARE, WEIGHT
 _POINTS, _FIXED, _BAND = KNOTS + 2, 3, 4
 _JERK_WEIGHT = 0.5  # beside 1 for the acceleration
 _EAGERNESS, _FADING_S = 5.0, 2.5  # speed now is worth more than speed later, or the car would never quite arrive
-_LIMIT_WEIGHT, _LIMIT_KNEE_MPS, _WALL_WEIGHT = 30.0, 1.0, 600.0
+_LIMIT_WEIGHT, _LIMIT_KNEE_MPS, _WALL_WEIGHT = 30.0, 2.5, 600.0
+_TIGHT_MPS = 5.0  # the lower a limit, the more an excess matters
 _CONVERGED = 2e-3
 
 
@@ -96,8 +97,10 @@ def _cost(
             else:  # the limit, lowered by as much as eagerness would exceed it
                 place = min(max(s / STEP_M, 0.0), len(limit) - 2.0)
                 rise = limit[int(place) + 1] - limit[int(place)]
-                per_s, per_v, weight, knee = -min(rise, 0.0) / STEP_M, 1.0, _LIMIT_WEIGHT, _LIMIT_KNEE_MPS
-                excess = v - limit[int(place)] - rise * (place % 1) + eagerness / (2 * weight)
+                allowed = limit[int(place)] + rise * (place % 1)
+                per_s, per_v, knee = -min(rise, 0.0) / STEP_M, 1.0, _LIMIT_KNEE_MPS
+                weight = _LIMIT_WEIGHT * (1 + _TIGHT_MPS**2 / (1 + allowed**2))
+                excess = v - allowed + eagerness / (2 * weight)
             if excess > 0:
                 capped = min(excess, knee)
                 total += weight * capped * (2 * excess - capped)
