@@ -11,12 +11,14 @@ from lanestack_cli.commands import (
     doctor,
     evaluate,
     explain,
+    label_objects,
     model,
     plan,
     rig,
     run,
     sim,
     train,
+    view,
     world,
 )
 from lanestack_cli.console import say
@@ -34,6 +36,8 @@ app.command()(sim.sim)
 app.command()(plan.plan)
 app.command()(explain.explain)
 app.command()(detect.detect)
+app.command()(label_objects.label_objects)
+app.command()(view.view)
 app.command()(doctor.doctor)
 app.add_typer(model.app, name="model")
 app.add_typer(rig.app, name="rig")

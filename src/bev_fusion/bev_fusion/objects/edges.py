@@ -25,7 +25,7 @@ class Edges(NamedTuple):
 
     The (N, 4) standard deviations, in radians, are for a road user that falls `short` of an edge, and for one that
     goes `beyond` it, as it may where the picture ends or something is in front. `extents` are (N, 4) radians across.
-    `shows_wheels` is (N,), and true where the bottom edge is where it stands.
+    `shown` is (N, 4), and false for an edge that is cut or hidden.
     """
 
     normals: Array
@@ -33,7 +33,7 @@ class Edges(NamedTuple):
     extents: Array
     short: Array
     beyond: Array
-    shows_wheels: Array
+    shown: Array
 
 
 def edges_of(boxes: Array, camera: Camera, bonnet_row: float) -> Edges:
@@ -58,7 +58,7 @@ def edges_of(boxes: Array, camera: Camera, bonnet_row: float) -> Edges:
     hidden = _hidden(boxes)
     hidden[:, BOTTOM] |= boxes[:, BOTTOM] > min(bonnet_row - _BORDER * size[1], _BONNET * size[1])
     slack = np.select([cut, hidden, beside_a_cut], [_CUT, _HIDDEN, _BESIDE_A_CUT], 0.0)
-    return Edges(normals, middles, extents, short, np.hypot(short, slack * extents), ~(cut | hidden)[:, BOTTOM])
+    return Edges(normals, middles, extents, short, np.hypot(short, slack * extents), ~(cut | hidden))
 
 
 def _hidden(boxes: Array) -> Array:

@@ -36,12 +36,15 @@ _UP = np.array([0.0, 0.0, 1.0])
 
 @dataclass(frozen=True, eq=False)
 class Lifted:
-    """`user` is in `base_link`, with a yaw that may be half a turn off. `covariance` is (2, 2), of its centre."""
+    """`user` is in `base_link`, with a yaw that may be half a turn off. `covariance` is (2, 2), of its centre.
+
+    `shown` is (4,): the edges of its `box` that are its own, and neither the picture's nor something's in front.
+    """
 
     user: RoadUser
     covariance: Array
     box: tuple[float, float, float, float]
-    is_whole: bool
+    shown: Array
 
 
 def lift(detections: Sequence[Detection], camera: Camera, pitch: Pitch | None = None) -> list[Lifted]:
@@ -71,7 +74,7 @@ def lift(detections: Sequence[Detection], camera: Camera, pitch: Pitch | None = 
         if misfits[own].min() <= _WORST_MISFIT:
             weights = np.array(shares)[own] * np.exp(-misfits[own] / 2)
             user, covariance = _averaged(found[index], fits[own], covariances[own], weights / weights.sum(), camera)
-            lifted.append(Lifted(user, covariance, found[index].box, (edges.short == edges.beyond)[index].all()))
+            lifted.append(Lifted(user, covariance, found[index].box, edges.shown[index]))
     return [each for each in lifted if not overlaps_our_car(each.user)]
 
 
@@ -110,7 +113,7 @@ def _fills(fits: Array, edges: Edges, height_m: float) -> Array:
     floor = (axes @ edges.normals[:, BOTTOM, :, None])[..., 0]
     highest_wheel_m = (floor * centres).sum(axis=1) + (np.abs(floor) * halves * (1, 1, -1)).sum(axis=1)
     stands = highest_wheel_m >= -_SUNKEN_M - 3 * edges.short[:, BOTTOM] * np.exp(fits[:, _RANGE])
-    return np.asarray(is_seen & (stands | ~edges.shows_wheels))
+    return np.asarray(is_seen & (stands | ~edges.shown[:, BOTTOM]))
 
 
 def _axes_and_foot(fits: Array) -> tuple[Array, Array]:

@@ -9,6 +9,8 @@ import numpy as np
 from bev_fusion.objects.lifting import Lifted
 from bev_fusion.objects.trail import Place, rotation
 from lanestack_core.arrays import Array
+from lanestack_core.camera import Camera
+from lanestack_core.detections import BOTTOM, TOP
 from lanestack_core.scene import RoadUser
 
 Origin = Literal["box", "trusted", "untrusted"]
@@ -26,6 +28,7 @@ class Sighting:
     """`user` is as it was seen from `place`. `measured` is its position, and then its velocity if that was seen too.
 
     `noise` is the covariance of `measured` for the filter, and `spread` the position's whole (2, 2) error.
+    Where a box shows the whole height, `ray` leads from its camera to the position, and grows with the height assumed.
     """
 
     origin: Origin
@@ -34,13 +37,17 @@ class Sighting:
     measured: Array
     noise: Array
     spread: Array
+    is_whole: bool = True
+    ray: Array | None = None
 
 
-def from_box(lifted: Lifted, place: Place) -> Sighting:
+def from_box(lifted: Lifted, place: Place, camera: Camera) -> Sighting:
     turn, user = rotation(place.yaw), lifted.user
     spread = turn @ lifted.covariance @ turn.T
-    noise = (_CHANGING_SHARE if lifted.is_whole else 1.0) * spread + _BOX_FLOOR_M**2 * np.eye(2)
-    return Sighting("box", user, place, place.position + turn @ (user.x, user.y), noise, spread)
+    noise = (_CHANGING_SHARE if lifted.shown.all() else 1.0) * spread + _BOX_FLOOR_M**2 * np.eye(2)
+    centre = np.array([user.x, user.y])
+    ray = turn @ (centre - camera.base_from_camera.translation[:2]) if lifted.shown[[TOP, BOTTOM]].all() else None
+    return Sighting("box", user, place, place.position + turn @ centre, noise, spread, bool(lifted.shown.all()), ray)
 
 
 def from_network(user: RoadUser, place: Place, trusted: bool) -> Sighting:

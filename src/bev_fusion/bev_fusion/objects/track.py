@@ -28,6 +28,7 @@ class Track:
     def __init__(self, number: int, first: Sighting) -> None:
         self.id, self.support = number, Support(first.place.time_s)
         self._size = np.array([first.user.length, first.user.width, first.user.height])
+        self._was_whole = False
         self._axis = 0j  # its phase is twice the yaw, since a box does not tell front from back
         self._votes: dict[str, float] = defaultdict(float)
         self._network: Sighting | None = None
@@ -41,7 +42,10 @@ class Track:
     def add(self, sighting: Sighting) -> None:
         self._note(sighting)
         self.motion.agility = self._agility(sighting.place)
-        self.motion.correct(sighting.place.time_s, sighting.measured, sighting.noise)
+        measured = sighting.measured
+        if sighting.ray is not None and not sighting.is_whole:  # its height is known from when it was in full view
+            measured = measured + sighting.ray * (self._size[2] / sighting.user.height - 1)
+        self.motion.correct(sighting.place.time_s, measured, sighting.noise)
 
     def seen_from(self, place: Place) -> RoadUser:
         """At that place's time, without paths."""
@@ -86,7 +90,10 @@ class Track:
 
     def _note(self, sighting: Sighting) -> None:
         user, gain = sighting.user, _SHAPE_GAIN[sighting.origin]
-        self._size += gain * (np.array([user.length, user.width, user.height]) - self._size)
+        if sighting.is_whole or not self._was_whole:
+            size = np.array([user.length, user.width, user.height])
+            self._size += (gain if self._was_whole or not sighting.is_whole else 1.0) * (size - self._size)
+            self._was_whole = sighting.is_whole
         self._axis += gain * (cmath.exp(2j * (user.yaw + sighting.place.yaw)) - self._axis)
         self._votes[user.label] += gain * user.confidence
         self.support.add(sighting.origin, user.confidence, sighting.place.time_s)

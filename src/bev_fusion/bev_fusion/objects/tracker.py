@@ -92,7 +92,7 @@ class ObjectTracker:
 
         lifted = lift(look.detections, camera, place.pitch if camera is front else None)
         near = [each for each in lifted if math.hypot(each.user.x, each.user.y) <= self._settings.object_range_m]
-        seen = self._absorb([from_box(each, place) for each in near])
+        seen = self._absorb([from_box(each, place, camera) for each in near])
         for track in self._tracks:
             if track in seen:
                 track.support.lag_s = min(now_s - last_s, MEMORY_S)

@@ -1,0 +1,1 @@
+"""`lanestack view`: a recording in 3D, with Rerun."""
