@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -59,19 +60,22 @@ class Candidates:
         return np.asarray(self.speed**2 * self.curvature)
 
 
+def mean_over_time(values: Array) -> Array:
+    """Of a (candidate, time) array, in a third of the time that `np.mean` takes."""
+    return np.asarray(np.add.reduce(values, 1) / values.shape[1])
+
+
 def stopping(goal: Goal, start: Motion, vehicle: Vehicle, settings: PlannerSettings, hard: bool = False) -> Candidates:
-    """One candidate: a stop along the goal. It is comfortable, unless that would end too near a road user, beyond a
-    stop line, or far beyond the known road.
+    """One candidate: a stop along the goal. It is as gentle as it can be without ending too near a road user, beyond
+    a stop line, or far beyond the known road.
     """
     comfortable, urgent = Pedals.comfortable(vehicle, settings), Pedals.urgent(vehicle)
     profile = comfortable.stop(start)
-    room_m = min([goal.stop_m, *(leader.worst_stop_m - settings.standing_gap_m for leader in goal.leaders)])
-    if hard or profile[DISTANCE, -1] > room_m:
-        profile = urgent.stop(start)
-    elif goal.known_m:
-        for braking in np.linspace(comfortable.braking, urgent.braking, 5)[1:].tolist():
-            if profile[DISTANCE, -1] > goal.known_m + _UNSEEN_M:
-                profile = urgent._replace(braking=braking).stop(start)
+    behind_m = (leader.worst_stop_m - settings.standing_gap_m for leader in goal.leaders)
+    room_m = min(goal.stop_m, goal.known_m + _UNSEEN_M if goal.known_m else math.inf, *behind_m)
+    for braking in np.linspace(comfortable.braking, urgent.braking, 8)[1:].tolist():
+        if hard or profile[DISTANCE, -1] > room_m:
+            profile = urgent._replace(braking=braking).stop(start)
     t, steering = (
         np.arange(profile.shape[1]) * STEP_S,
         Steering.of(vehicle, start.curvature, start.speed, _STOP_RESPONSE_S),

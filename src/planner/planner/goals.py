@@ -22,7 +22,7 @@ class Goal:
     """A lane to follow. `half_width_m` is the room on either side of the reference, and `known_m` is its seen length.
 
     `boundaries` are the ids of the lines to its left and right. `doubt` says why a plan for it is degraded.
-    `leaders` are the road users in its way, and are known for the winner alone.
+    `leaders` are the road users in its way, and are known only for a stop.
 
     From a lane graph, a goal has the ids of its `lanes`, and arrays with a value for each of STATIONS_M: the
     `speed_limit_mps`, and `edges_m`, the (2, N) offsets of the road's right and left edge. `detour` counts the lane

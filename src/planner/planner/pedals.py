@@ -16,7 +16,6 @@ _STILL_MPS = 1e-3
 _CATCH_UP_S = 0.8
 
 
-
 class Pedals(NamedTuple):
     """How hard the pedals may be used, as positive numbers in SI units.
 

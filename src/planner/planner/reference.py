@@ -3,72 +3,61 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
-from scipy.linalg import solveh_banded
 
-from lanestack_core import polyline
 from lanestack_core.arrays import Array
 from lanestack_core.pose import Pose
+from planner.curves import ROWS, STEP_M, course, faired, located, unrolled
 
-STEP_M = 1.0
-STATIONS_M = np.arange(500) * STEP_M  # room for a comfortable stop from top speed
+__all__ = ["STATIONS_M", "STEP_M", "Reference"]
+
+STATIONS_M = np.arange(ROWS) * STEP_M
 _SMOOTHING_M = 3.0
 _GENTLE_M, _TIGHT_M, _ASTRAY_M = 5.0, 1.8, 0.12
+_AROUND = np.ones(9) / 9
 _LAGGING_ROWS = 24
 _MAX_MISS_M = 4.0
 _MAX_MISS_RAD = 0.8
 
 
-@cache
-def _roughness(count: int) -> Array:
-    """The lower diagonals of a penalty on the change of curvature, which leaves a steady bend alone."""
-    kink, bands = np.array([-1.0, 3, -3, 1]), np.zeros((4, count))
-    for below in range(4):
-        bands[below, : count - below] = np.convolve(np.ones(count - 3), kink[below:] * kink[: 4 - below])
-    return bands
-
-
-def _smoothed(points: Array, known: Array, over_m: float) -> Array:
-    bands = (over_m / STEP_M) ** 6 * _roughness(len(points))
-    bands[0] += known
-    return np.asarray(solveh_banded(bands, points * known[:, None], lower=True, check_finite=False))
-
-
-def _course(smooth: Array) -> tuple[complex, Array, Array]:
-    """The first point, and the stations and headings of all."""
-    tangents = polyline.normals(smooth) @ (-1j, 1)
-    turns = np.angle(np.concatenate([tangents[:1], tangents[1:] * tangents[:-1].conj()]))
-    return complex(*smooth[0]), polyline.stations(smooth), turns.cumsum()
-
-
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """`points` (x + iy in `base_link`), `heading` and `curvature` at each of STATIONS_M, from beside the rear axle."""
+    """`table` is (4, N): x and y in `base_link`, heading and curvature at STATIONS_M, from beside the rear axle."""
 
-    points: Array
-    heading: Array
-    curvature: Array
+    table: Array
 
     @cached_property
-    def table(self) -> Array:
-        """(4, N): x, y, heading and curvature."""
-        return np.array([self.points.real, self.points.imag, self.heading, self.curvature])
+    def points(self) -> Array:
+        """As x + iy."""
+        return np.asarray(self.table[0] + 1j * self.table[1])
+
+    @property
+    def heading(self) -> Array:
+        return self.table[2, :]
+
+    @property
+    def curvature(self) -> Array:
+        return self.table[3, :]
 
     def curve(self, length_m: float) -> Array:
         """(N, 2) points, STEP_M apart."""
         return self.points[: max(round(length_m / STEP_M), 1) + 1, None].view(float)
 
+    def locate(self, points: Array, length_m: float) -> Array:
+        """(2, N): the stations and offsets of (N, 2) points, going by so much of the curve."""
+        return located(self.table, round(length_m / STEP_M) + 1, np.array(points, float, order="C"))
+
     @classmethod
     def arc(cls, curvature: float) -> Reference:
         """Onwards from the car with its steering held."""
-        return cls._from_headings(0, STATIONS_M[:2], curvature * STATIONS_M[:2])
+        return cls(unrolled(0.0, 0.0, STATIONS_M[:2], curvature * STATIONS_M[:2], float(curvature)))
 
     @classmethod
     def through(cls, points: Array, known: Array) -> Reference:
         """Smooth (N, 2) points about STEP_M apart, the first beside the car. Those not `known` are extrapolated."""
-        return cls._from_headings(*_course(_smoothed(points, known, _SMOOTHING_M)))
+        return cls._of(faired(np.ascontiguousarray(points), known.astype(float), _SMOOTHING_M), bends_on=True)
 
     @classmethod
     def along(cls, points: Array) -> Reference:
@@ -76,30 +65,28 @@ class Reference:
 
         The kinks of a gentle road are smoothed over a long way, and tight corners over a short one.
         """
-        astray = np.hypot(*(_smoothed(points, np.ones(len(points)), _GENTLE_M) - points).T)
-        firmness = np.convolve((astray / _ASTRAY_M) ** 4, np.ones(9) / 9)[4 : len(points) + 4]
-        smooth = _smoothed(points, np.minimum(1 + firmness, (_GENTLE_M / _TIGHT_M) ** 6), _GENTLE_M)
-        return cls._from_headings(*_course(smooth), bends_on=False)
+        points = np.ascontiguousarray(points)
+        astray = np.square((faired(points, np.ones(len(points)), _GENTLE_M) - points) / _ASTRAY_M) @ (1.0, 1.0)
+        firmness = np.convolve(astray**2, _AROUND)[4 : len(points) + 4]
+        return cls._of(faired(points, np.minimum(1 + firmness, (_GENTLE_M / _TIGHT_M) ** 6), _GENTLE_M))
 
     @classmethod
-    def _from_headings(cls, first: complex, stations: Array, headings: Array, bends_on: bool = True) -> Reference:
-        """Past the last station, the curve bends on as it did over its second half."""
+    def _of(cls, smooth: Array, bends_on: bool = False) -> Reference:
+        """With `bends_on`, it does so past the last point, as it did over its second half."""
+        stations, headings = course(smooth)
         halfway = stations[-1] / 2
-        bend = bends_on * (headings[-1] - np.interp(halfway, stations, headings)) / halfway
-        heading = np.interp(STATIONS_M, stations, headings) + bend * np.maximum(STATIONS_M - stations[-1], 0)
-        steps = STEP_M * np.exp(0.5j * (heading[:-1] + heading[1:]))
-        return cls(first + np.concatenate([[0], np.cumsum(steps)]), heading, np.gradient(heading, STEP_M))
+        bend = (headings[-1] - np.interp(halfway, stations, headings)) / halfway if bends_on else 0.0
+        return cls(unrolled(smooth[0, 0], smooth[0, 1], stations, headings, bend))
 
     def after(self, station_m: float) -> Reference:
-        first = complex(np.interp(station_m, STATIONS_M, self.points))
-        return self._from_headings(first, STATIONS_M - station_m, self.heading, bends_on=False)
+        x, y = (np.interp(station_m, STATIONS_M, row) for row in self.table[:2])
+        return Reference(unrolled(x, y, STATIONS_M - station_m, self.heading, self.curvature[-1]))
 
     def trailed(self, trail_m: float, rows: int) -> Reference:
         """The way of an axle that is drawn along the first rows, so far behind: its heading lags theirs."""
         weights = (trail_m / (trail_m + STEP_M)) ** np.arange(_LAGGING_ROWS)
-        heading = np.convolve(np.pad(self.heading[:rows], (_LAGGING_ROWS - 1, 0), "edge"), weights, "valid")
-        points = self.points[:rows] - trail_m * np.exp(1j * heading / weights.sum())
-        return self._from_headings(*_course(points[:, None].view(float)), bends_on=False)
+        turned = np.convolve(self.heading[:rows] - self.heading[0], weights / weights.sum())[:rows]
+        return self._of((self.points[:rows] - trail_m * np.exp(1j * (self.heading[0] + turned)))[:, None].view(float))
 
     def shifted(self, leftwards_m: Array) -> Reference:
         """Moved sideways at its first stations, and smoothed."""
@@ -109,12 +96,10 @@ class Reference:
     def moved(self, old_from_new: Pose) -> Reference | None:
         """The rest of the curve, for a car that has moved along it. None if the car has left it."""
         local = (self.points - complex(*old_from_new.translation[:2])) * np.exp(-1j * old_from_new.yaw)
+        turned = Reference(np.array([local.real, local.imag, self.heading - old_from_new.yaw, self.curvature]))
         # Beyond half a turn, the curve may come round past the car again.
-        ahead = local[: max(int(np.logical_and.accumulate(np.abs(self.heading - self.heading[0]) < np.pi).sum()), 2)]
-        station, _ = polyline.locate(np.column_stack([ahead.real, ahead.imag]), np.zeros(2))
-        first = complex(np.interp(station, STATIONS_M, local))
-        heading = np.interp(STATIONS_M + station, STATIONS_M, self.heading) - old_from_new.yaw
-        heading -= np.round(heading[0] / (2 * np.pi)) * 2 * np.pi
-        if not (abs(first) <= _MAX_MISS_M and abs(heading[0]) <= _MAX_MISS_RAD):
-            return None
-        return self._from_headings(first, STATIONS_M, heading)
+        ahead = np.logical_and.accumulate(np.abs(self.heading - self.heading[0]) < np.pi).sum()
+        (station_m,), _ = turned.locate(np.zeros((1, 2)), ahead * STEP_M)
+        rest = turned.after(max(station_m, 0.0))
+        rest.table[2] -= np.round(rest.heading[0] / (2 * np.pi)) * 2 * np.pi
+        return rest if abs(rest.points[0]) <= _MAX_MISS_M and abs(rest.heading[0]) <= _MAX_MISS_RAD else None

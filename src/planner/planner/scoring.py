@@ -7,6 +7,7 @@ import math
 import pkgutil
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -66,6 +67,7 @@ def _name_and_weight(entry: str) -> tuple[str, float]:
     return name, weight
 
 
+@cache
 def _module(folder: str, name: str) -> ModuleType:
     package = importlib.import_module(f"planner.{folder}")
     known = sorted(found.name for found in pkgutil.iter_modules(package.__path__))

@@ -2,11 +2,12 @@
 
 import math
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from lanestack_core.odometry_buffer import is_finite
 from lanestack_core.pose import Pose
-from lanestack_core.scene import Scene
+from lanestack_core.scene import RoadUser, Scene
 from lanestack_core.trajectory import Trajectory
 from lanestack_core.vehicle import Vehicle
 from planner.candidates import Candidates, stopping
@@ -40,6 +41,7 @@ class _Last:
     stamp_ns: int
     odom_from_base: Pose | None
     plan: Plan
+    users: Sequence[RoadUser]
     brakes_s: float  # after the stamp, if no scene follows
 
 
@@ -69,19 +71,20 @@ class PlannerStage:
         self._round = self._deliberate(scene, start, None if fault else destination, deadline)
         if self._round is None:
             fault = fault or "no road in sight"
-            plan = self._brake(self._among_traffic(self._remembered_goal(scene) or self._held(start), scene), start)
+            plan = self._brake(
+                self._among_traffic(self._remembered_goal(scene) or self._held(start), scene.objects), start
+            )
         else:
             branch, score = self._round.winner
-            goal = self._among_traffic(branch.course.goal, scene)
-            plan = Plan(replace(Candidates.of([branch]), goals=[goal]))
+            goal, plan = branch.course.goal, Plan(Candidates.of([branch]))
             crowd = f"only the nearest {MAX_USERS} road users are heeded" * (len(scene.objects) > MAX_USERS)
             doubt = "; ".join(filter(None, [*score.failed, goal.doubt, crowd]))
             if fault:
-                plan = self._brake(goal, start)
+                plan = self._brake(self._among_traffic(goal, scene.objects), start)
             elif fault := fault_of(plan.trajectory(scene.stamp_ns, "stop", ""), scene, self._vehicle):
                 plan = Plan(stopping(goal, start, self._vehicle, self._settings, hard=True))
         odom_from_base = scene.ego.odom_from_base if is_finite(scene.ego) else None
-        self._last = _Last(scene.stamp_ns, odom_from_base, plan, self._settings.timeout_s)
+        self._last = _Last(scene.stamp_ns, odom_from_base, plan, scene.objects, self._settings.timeout_s)
         return plan.trajectory(scene.stamp_ns, "stop" if fault else "degraded" if doubt else "ok", fault or doubt)
 
     def stop(self, elapsed_s: float, reason: str) -> Trajectory:
@@ -95,7 +98,7 @@ class PlannerStage:
             return self._brake(None, _STANDSTILL).trajectory(0, "stop", reason)
         elapsed_s = max(elapsed_s, 0.0)
         self._last = replace(self._last, brakes_s=min(elapsed_s, self._last.brakes_s))
-        plan = self._brake_from(*self._followed(self._last, elapsed_s))
+        plan = self._brake_from(self._last, *self._followed(self._last, elapsed_s))
         return plan.trajectory(self._last.stamp_ns + round(elapsed_s * 1e9), "stop", reason)
 
     def explain(self) -> Explanation:
@@ -127,17 +130,18 @@ class PlannerStage:
         """Without a lane, the steering is held."""
         return Goal(Reference.arc(start.curvature), self._settings.lane_width_m / 2, 0.0)
 
-    def _among_traffic(self, goal: Goal, scene: Scene) -> Goal:
-        return replace(goal, leaders=leaders(scene.objects, goal.reference, goal.known_m, self._vehicle))
+    def _among_traffic(self, goal: Goal, users: Sequence[RoadUser]) -> Goal:
+        return replace(goal, leaders=leaders(users, goal.reference, goal.known_m, self._vehicle))
 
-    def _brake_from(self, plan: Plan, time_s: float) -> Plan:
-        return self._brake(_moved(plan.goal, plan.pose_at(time_s)), plan.motion_at(time_s))
+    def _brake_from(self, last: _Last, plan: Plan, time_s: float) -> Plan:
+        goal = self._among_traffic(plan.goal, last.users) if plan is last.plan else plan.goal
+        return self._brake(_moved(goal, plan.pose_at(time_s)), plan.motion_at(time_s))
 
     def _followed(self, last: _Last, elapsed_s: float) -> tuple[Plan, float]:
         """The plan that the car is on, so long after the last scene, and the time along it."""
         if elapsed_s <= last.brakes_s:
             return last.plan, elapsed_s
-        return self._brake_from(last.plan, last.brakes_s), elapsed_s - last.brakes_s
+        return self._brake_from(last, last.plan, last.brakes_s), elapsed_s - last.brakes_s
 
     def _start(self, scene: Scene, trusted: bool) -> Motion:
         """What odometry does not give, such as the acceleration, continues from the plan that the car was on."""

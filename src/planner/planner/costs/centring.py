@@ -3,7 +3,7 @@
 import numpy as np
 
 from lanestack_core.arrays import Array
-from planner.candidates import Candidates
+from planner.candidates import Candidates, mean_over_time
 from planner.situation import Situation
 
 _NOTICED_M = 0.5
@@ -12,4 +12,4 @@ _CHANGING_M = 3.0  # on a lane graph, the offset is mostly that of a change of l
 
 def cost(candidates: Candidates, situation: Situation) -> Array:
     noticed_m = np.array([[_CHANGING_M if goal.lanes else _NOTICED_M] for goal in candidates.goals])
-    return np.asarray(np.mean((candidates.offset / noticed_m) ** 2, axis=1))
+    return mean_over_time((candidates.offset / noticed_m) ** 2)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lanestack_core.arrays import Array
-from planner.candidates import Candidates
+from planner.candidates import Candidates, mean_over_time
 from planner.pedals import SPEED
 from planner.reference import STATIONS_M
 from planner.situation import Situation
@@ -17,4 +17,4 @@ def cost(candidates: Candidates, situation: Situation) -> Array:
         np.maximum(np.interp(station, STATIONS_M, branch.course.limit), branch.course.free[SPEED])
         for station, branch in zip(candidates.station, candidates.branches, strict=True)
     ]
-    return np.asarray(np.mean((np.maximum(candidates.speed - allowed - _LEEWAY_MPS, 0) / _NOTICED_MPS) ** 2, axis=1))
+    return mean_over_time((np.maximum(candidates.speed - allowed - _LEEWAY_MPS, 0) / _NOTICED_MPS) ** 2)

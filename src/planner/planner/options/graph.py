@@ -122,12 +122,13 @@ class GraphGoals:
     def _goal(self, way: Way, start_m: float, traced: Array) -> Goal:
         vehicle, chain = self._situation.vehicle, [self._lanes.lanes[lane] for lane in way.chain]
         ends_m = np.cumsum([self._lanes.lengths_m[lane] for lane in way.chain]) - start_m
-        links = np.minimum(np.searchsorted(ends_m, STATIONS_M), len(chain) - 1)
+        links = ends_m[:-1].searchsorted(STATIONS_M)
         limits = np.array([lane.speed_limit_mps if lane.speed_limit_mps > 0 else math.inf for lane in chain])
         neighbours = np.array([[lane.right_neighbour is not None, lane.left_neighbour is not None] for lane in chain])
         junction_m = _JUNCTION_ROOM_M * np.array([lane.turn != "none" for lane in chain])
         half_width = np.interp(STATIONS_M, self._stations, traced[:, 2])
-        edges_m = (half_width * (1 + 2 * neighbours[links].T) + junction_m[links]) * [[-1], [1]]
+        edges_m = half_width * (1.0 + 2 * neighbours.T).take(links, axis=1) + junction_m[links]
+        edges_m[0] *= -1
 
         start, leave_by_m = self._situation.start, way.leave_by_m - start_m
         stops = [self._stop_lines.stop_at(*line, start) for line in zip(chain, ends_m.tolist(), strict=True)]
@@ -159,8 +160,8 @@ def _for_the_body(traced: Array, vehicle: Vehicle) -> Reference:
     trailing = middle.trailed(trail_m, rows)
     room_m = np.maximum(traced[:, 2].min() - vehicle.width_m / 2 - _KERB_M, _UNNOTICED_M)
     tight = np.flatnonzero(np.abs(trailing.curvature[: rows - _BEHIND]) * trail_m**2 > room_m)
-    cut_m = np.abs(polyline.locate(centre, trailing.curve(rows)[tight])[1]).max() if len(tight) else 0.0
+    cut_m = np.abs(trailing.locate(centre[tight], rows * STEP_M)[1]).max() if len(tight) else 0.0
     if cut_m > room_m:
         trail_m *= room_m / cut_m
         trailing = middle.trailed(trail_m, rows)
-    return trailing.after(float(polyline.locate(trailing.curve(2 * _BEHIND), centre[_BEHIND])[0]))
+    return trailing.after(trailing.locate(centre[None, _BEHIND], 2 * _BEHIND * STEP_M)[0, 0])

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanestack_core import polyline
 from lanestack_core.arrays import Array
 from planner.goals import Goal, Stop
 from planner.lane_map import LaneMap
@@ -59,11 +58,11 @@ def _users(goal: Goal, situation: Situation, lanes: LaneMap) -> Iterator[_Obstac
     slow = [track for track in situation.tracks if _is_slow(track) and math.hypot(track.x, track.y) < _AHEAD_M]
     if not slow:
         return
-    stations, offsets = polyline.locate(goal.reference.curve(_AHEAD_M), np.array([track[2:4] for track in slow]))
+    stations, offsets = goal.reference.locate(np.array([track[2:4] for track in slow]), _AHEAD_M)
     for track, station, offset in zip(slow, stations.tolist(), offsets.tolist(), strict=True):
         if abs(offset) > 3 * goal.half_width_m + track.width or not -track.length < station < _AHEAD_M:
             continue
-        turned = track.yaw - goal.reference.heading[max(int(station / STEP_M), 0)]
+        turned = track.yaw - goal.reference.heading.item(max(int(station / STEP_M), 0))
         cos, sin = abs(math.cos(turned)), abs(math.sin(turned))
         along, across = (cos * track.length + sin * track.width) / 2, (sin * track.length + cos * track.width) / 2
         first_m, last_m = station - along - vehicle.front_m, station + along + vehicle.rear_overhang_m
@@ -105,7 +104,7 @@ def _through(goal: Goal, areas: Sequence[Array]) -> tuple[slice, float] | None:
     """The rows at which an offset leads through a destination that the reference does not."""
     found = []
     for area in areas:
-        stations, offsets = polyline.locate(goal.reference.curve(min(goal.known_m, 2 * _AHEAD_M)), area)
+        stations, offsets = goal.reference.locate(area, min(goal.known_m, 2 * _AHEAD_M))
         inset_m = min(np.ptp(offsets) / 2, 1.0)
         offset_m = float(np.clip(0, offsets.min() + inset_m, offsets.max() - inset_m))
         if abs(offset_m) < goal.half_width_m + 0.5 and stations.max() > 0:
@@ -138,6 +137,8 @@ def _bent(
     situation: Situation,
 ) -> tuple[Goal, list[_Obstacle]]:
     """Within those offsets, and the obstacles that cannot be passed there. Each is passed on the nearer side."""
+    if not (obstacles or through):
+        return goal, []
     least_m, count = 1.2 * situation.settings.clearance_m, round(2 * _AHEAD_M / STEP_M)
     floor, ceiling, blocking = np.zeros(count), np.zeros(count), []
     if through:
@@ -158,7 +159,7 @@ def _bent(
     ramp = STATIONS_M[:count] * np.clip(_SIDEWAYS_MPS / (situation.start.speed + 1e-3), _LEAST_SLOPE, _MOST_SLOPE)
     floor, ceiling = _spread(floor, ramp), -_spread(-ceiling, ramp)
     shift_m = np.where((floor > 0) & (ceiling < 0), (floor + ceiling) / 2, floor + ceiling)
-    edges_m = None if goal.edges_m is None else goal.edges_m - np.pad(shift_m, (0, len(STATIONS_M) - count))
+    edges_m = None if goal.edges_m is None else goal.edges_m - np.append(shift_m, np.zeros(len(STATIONS_M) - count))
     beyond_m = max(float(np.abs(shift_m).max()) - max(goal.half_width_m - situation.vehicle.width_m / 2, 0), 0.0)
     return replace(goal, reference=goal.reference.shifted(shift_m), edges_m=edges_m, swerve_m=beyond_m), blocking
 

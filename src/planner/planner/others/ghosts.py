@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lanestack_core import polyline
 from lanestack_core.arrays import Array
 from lanestack_core.scene import Lane
 from lanestack_core.vehicle import Vehicle
+from planner.compiled import Table, kernel
 from planner.goals import Goal
 from planner.lane_map import LaneMap
 from planner.others.intents import MAX_LINKS, Intent
 from planner.others.sight import HIDDEN, SEEN, TAKEN, Sight, look
 from planner.others.tracks import Track
 from planner.pedals import Pedals
-from planner.reference import STATIONS_M
+from planner.reference import STATIONS_M, STEP_M
 from planner.settings import PlannerSettings
 
 _AHEAD_M, _UPSTREAM_M, _SPACING_M = 60.0, 70.0, 2.0
@@ -27,6 +27,7 @@ _PROBABILITY = 0.3
 _WALKER_M = 0.5, 0.5, 1.6
 _WALKING_MPS, _RUNNING_MPS = 1.6, 2.0  # from behind a vehicle, and on a crossing
 _NEAR_M = 5.0
+_ACROSS = np.linspace(0, 1, 24)[:, None]
 
 
 class Walker(NamedTuple):
@@ -40,20 +41,29 @@ class Walker(NamedTuple):
 def hidden_vehicles(goal: Goal, lanes: LaneMap, sight: Sight) -> list[tuple[Track, Intent]]:
     """One at the edge of the shadow on each lane that meets the goal's, if our car would have to give way to it."""
     ours = [lanes.index[id] for id in goal.lanes]
-    curve, found = goal.reference.curve(_AHEAD_M)[::2], {}
+    found, (points, stations, _, first) = {}, lanes.packed
     for index, lane in enumerate(lanes.lanes):
         joins = any(each in ours[1:] for each in lanes.successors[index])
         if index in ours or lane.kind != "road" or not (joins or lane.turn != "none"):
             continue
-        if any(each in ours for each in lanes.predecessors[index]) or abs(lane.centre[0]).max() > _AHEAD_M + 30:
+        if any(each in ours for each in lanes.predecessors[index]):
             continue
-        apart_m = np.abs(lane.centre @ (1, 1j) - (curve @ (1, 1j))[:, None]).min(axis=0)
-        if apart_m.min() < _MEETING_M:
-            meets_m = lanes.packed.stations[lanes.packed.first[index] + (apart_m < _MEETING_M).argmax()]
-            for chain, length_m in _upstream(lanes, (index,), meets_m, ours):
+        row = _first_near(goal.reference.table, points, int(first[index]), int(first[index + 1]))
+        if row >= 0:
+            for chain, length_m in _upstream(lanes, (index,), stations.item(row), ours):
                 if _comes_first([lanes.lanes[each] for each in chain], [lanes.lanes[each] for each in ours[:3]]):
                     found[chain] = _in_the_shadow(chain, length_m, lanes, sight)
     return [ghost for ghost in found.values() if ghost]
+
+
+@kernel
+def _first_near(reference: Table, points: Table, first: int, end: int) -> int:
+    """Of those rows of `points`, or -1."""
+    for row in range(first, end):
+        for ours in range(int(_AHEAD_M / STEP_M)):
+            if (points[row, 0] - reference[0, ours]) ** 2 + (points[row, 1] - reference[1, ours]) ** 2 < _MEETING_M**2:
+                return row
+    return -1
 
 
 def _upstream(
@@ -107,16 +117,15 @@ def hidden_walkers(
 ) -> list[Walker]:
     """Beyond each tall, standing vehicle beside the goal, and in the nearest shadow on each crossing."""
     spots = [(spot, _WALKING_MPS) for track in tracks for spot in _corners_beyond(track, goal)]
-    curve = goal.reference.curve(_AHEAD_M)
     for lane in lanes.lanes:
         if lane.kind == "crossing" and lane.signal != "red" and abs(lane.centre[0]).max() < _AHEAD_M:
-            spots.append((np.linspace(lane.centre[0], lane.centre[-1], 24), _RUNNING_MPS))
+            spots.append((lane.centre[0] + _ACROSS * (lane.centre[-1] - lane.centre[0]), _RUNNING_MPS))
     walkers, pedals = [], Pedals.urgent(vehicle)
     for points, pace_mps in spots:
         view = look(sight, points, _WALKER_M[2])
         if not (view == HIDDEN).any():
             continue
-        stations, offsets = polyline.locate(curve, points)
+        stations, offsets = goal.reference.locate(points, _AHEAD_M)
         apart_m = np.where(view == HIDDEN, np.abs(offsets), np.inf)
         row = apart_m.argmin()
         # A shadow that covers the lane as well is that of something ahead, which hides nobody from itself.
@@ -124,7 +133,9 @@ def hidden_walkers(
         if apart_m[row] < _NEAR_M and vehicle.front_m < stations[row] < _AHEAD_M and not screened:
             # Slow enough that the car either is past before the walker reaches it, or can stop.
             walks_s = (apart_m[row] - vehicle.width_m / 2 - _WALKER_M[0] / 2) / pace_mps
-            speed_mps = max(2 * pedals.braking * (walks_s - pedals.lost_s(settings.reaction_s)), settings.creep_speed_mps)
+            speed_mps = max(
+                2 * pedals.braking * (walks_s - pedals.lost_s(settings.reaction_s)), settings.creep_speed_mps
+            )
             yaw = goal.reference.heading[int(stations[row])] - math.copysign(math.pi / 2, offsets[row])
             track = Track(-1, "ghost", *points[row].tolist(), yaw, *_WALKER_M, yaw, pace_mps)
             walkers.append(Walker(track, float(stations[row]), speed_mps))
@@ -134,7 +145,7 @@ def hidden_walkers(
 def _corners_beyond(track: Track, goal: Goal) -> Iterator[Array]:
     if track.height <= _WALKER_M[2] or track.speed > 1 or track.label == "pedestrian" or track.width < 1:
         return
-    (station,), (offset,) = polyline.locate(goal.reference.curve(_AHEAD_M), np.array([[track.x, track.y]]))
+    (station,), (offset,) = goal.reference.locate(np.array([[track.x, track.y]]), _AHEAD_M).tolist()
     if 1 + track.width / 2 < abs(offset) < _NEAR_M + track.width / 2 and -track.length < station < _AHEAD_M:
         along = np.exp(1j * goal.reference.heading[max(int(station), 0)])
         turn = np.exp(1j * track.yaw) / along

@@ -56,16 +56,27 @@ def intents(tracks: Sequence[Track], lanes: LaneMap) -> list[Intent]:
         speed = track.speed if track.speed >= STANDING_MPS or track.acceleration > 0.3 else 0.0
         plain = Intent(user, (), 1.0, speed, track.acceleration if speed else 0.0, course=track.course)
         own = [match for match in own if lanes.lanes[match.lane].kind in ("road", "cycle")]
-        if track.label == "pedestrian":
+        if _is_gone(track):
+            found.append(plain)
+        elif track.label == "pedestrian":
             found += _on_foot(plain._replace(acceleration=0.0), track, crossings)
         elif not own or (not speed and (track.label == "unknown" or abs(own[0].offset_m) > own[0].half_width_m / 2)):
             found.append(plain)
         else:
-            paced = [each for way in _ways(plain, own, lanes) for each in _paces(way, track, lanes)]
+            paced = [
+                each
+                for way in _ways(plain, own, lanes)
+                if way.probability >= _UNLIKELY
+                for each in _paces(way, track, lanes)
+            ]
             found += [each for each in paced if each.probability >= _UNLIKELY and (speed or each.acceleration)]
             if not speed:
                 found.append(plain)
     return found
+
+
+def _is_gone(track: Track) -> bool:
+    return track.x < -track.length and track.speed > 1 and math.cos(track.course) < -0.7
 
 
 def _on_foot(plain: Intent, track: Track, crossings: Sequence[Sequence[complex]]) -> Iterator[Intent]:
@@ -99,15 +110,15 @@ def _ways(plain: Intent, matches: Sequence[Match], lanes: LaneMap) -> list[Inten
         end_m = within(offset_m + 2 * sideways * _DRIFT_S, min(offset_m, 0), max(offset_m, 0)) * (
             0.5 if in_junction else 1
         )
-        way = plain._replace(chain=chain, station_m=match.station_m, offset_m=offset_m)
+        motion = *plain[3:-4], match.station_m, offset_m
         outwards = abs(sideways) > _DRIFTING_MPS and offset_m * sideways > -0.3 * abs(sideways)
         if outwards and match is matches[0] and not in_junction:
             leaving = probability * within((abs(drifted_m) - 0.6) / 1.2, 0, 0.9)
             next_lane_m = math.copysign(2 * match.half_width_m, sideways)
             easing_m = plain.speed * within((next_lane_m - offset_m) / sideways, 1, 3)
-            ways.append(way._replace(probability=leaving, end_offset_m=next_lane_m, easing_m=easing_m))
+            ways.append(Intent(plain.user, chain, leaving, *motion, next_lane_m, easing_m))
             probability -= leaving
-        ways.append(way._replace(probability=probability, end_offset_m=end_m, easing_m=max(plain.speed * _DRIFT_S, 3)))
+        ways.append(Intent(plain.user, chain, probability, *motion, end_m, max(plain.speed * _DRIFT_S, 3)))
     return ways
 
 
@@ -135,21 +146,25 @@ def _paces(way: Intent, track: Track, lanes: LaneMap) -> Iterator[Intent]:
     hurrying = way.acceleration > _BRAKING_MPS2 and line_m < 3 + 2 * way.speed
     gives_way = 0.1 + 0.8 * able * (not hurrying) if line_m < math.inf else 0.3 + 0.4 * braking
     limit = lanes.lanes[way.chain[0]].speed_limit_mps
-    way = way._replace(gives_way=gives_way, top_speed=max(way.speed + 1, limit))
-    left = way.probability
+    top_speed, left = max(way.speed + 1, limit), way.probability
+
+    def paced(share: float, acceleration: float, lasts_s: float, top: float, stop_m: float = math.inf) -> Intent:
+        pace = acceleration, lasts_s, top, stop_m, gives_way
+        return Intent(way.user, way.chain, left * share, way.speed, *pace, *way[-5:])
+
     if must_stop and not hurrying:
-        yield way._replace(probability=left * able, stop_m=max(line_m, 0.0))
+        yield paced(able, way.acceleration, way.lasts_s, top_speed, max(line_m, 0.0))
         left *= 1 - able
     elif line_m == math.inf and way.speed < 0.7 * min(limit, _TOWN_MPS) and math.cos(track.course) < 0.85:
         share = 0.3 * math.exp(-track.stood_s / 6) if way.acceleration > -_BRAKING_MPS2 else 0.0
         pulling = max(way.acceleration, _PULLING_AWAY_MPS2)
-        yield way._replace(probability=left * share, acceleration=pulling, lasts_s=6.0, top_speed=min(limit, 14.0))
+        yield paced(share, pulling, 6.0, min(limit, 14.0))
         left *= 1 - share
     if way.acceleration < -_BRAKING_MPS2:
-        yield way._replace(probability=0.3 * left, acceleration=0.0)
-        yield way._replace(probability=0.7 * left, lasts_s=2.5)
+        yield paced(0.3, 0.0, way.lasts_s, top_speed)
+        yield paced(0.7, way.acceleration, 2.5, top_speed)
     else:
-        yield way._replace(probability=left)
+        yield paced(1.0, way.acceleration, way.lasts_s, top_speed)
 
 
 def _line_ahead(way: Intent, track: Track, lanes: LaneMap) -> tuple[float, bool]:

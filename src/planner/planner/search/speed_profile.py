@@ -8,13 +8,14 @@ import math
 
 import numpy as np
 
+from planner.banded import BAND, factorise, solve
 from planner.compiled import Table, Vector, inner, kernel
 from planner.motion import KNOTS, STEP_S
 from planner.pedals import ACCELERATION, DISTANCE, SPEED, Pedals
 from planner.reference import STEP_M
 from planner.search.bounds import KNEE, OF_DISTANCE, OF_SPEED, OF_SQUARE, WEIGHT
 
-_POINTS, _FIXED, _BAND = KNOTS + 2, 3, 4
+_POINTS, _FIXED = KNOTS + 2, 3
 _JERK_WEIGHT = 0.5  # beside 1 for the acceleration
 _EAGERNESS, _FADING_S = 5.0, 2.5  # speed now is worth more than speed later, or the car would never quite arrive
 _LIMIT_WEIGHT, _LIMIT_KNEE_MPS, _WALL_WEIGHT = 30.0, 2.5, 600.0
@@ -29,13 +30,14 @@ def refine(seed: Table, bounds: Table, terms: Table, limit: Vector, pedals: Peda
     Penalties stand in for the limits, so the result is to be driven through `press`.
     """
     points, trial, step = np.empty(_POINTS), np.empty(_POINTS), np.empty(_POINTS)
-    hessian, bent = np.empty((_POINTS, _BAND)), seed[ACCELERATION, 0] * STEP_S**2 / 4
+    hessian, bent = np.empty((_POINTS, BAND)), seed[ACCELERATION, 0] * STEP_S**2 / 4
     points[0], points[1] = bent - seed[SPEED, 0] * STEP_S, -bent
     for knot in range(KNOTS):
         points[knot + 2] = 2 * points[knot + 1] - points[knot] + seed[ACCELERATION, knot] * STEP_S**2
     for _ in range(iterations):
         cost = _cost(points, bounds, terms, limit, pedals, step, hessian, True)
-        promised, share = _solve(hessian, step), 1.0
+        factorise(hessian, _FIXED)
+        promised, share = solve(hessian, step, _FIXED), 1.0
         if not promised > _CONVERGED:
             break
         while share > 1e-4:
@@ -119,7 +121,7 @@ def _cost(
         of_s, of_v = (0.0, 0.25, 0.5, 0.25), (0.0, -0.5 / STEP_S, 0.0, 0.5 / STEP_S)
         of_a = 0.0, 1 / STEP_S**2, -2 / STEP_S**2, 1 / STEP_S**2
         of_j = -1 / STEP_S**3, 3 / STEP_S**3, -3 / STEP_S**3, 1 / STEP_S**3
-        for one in range(_BAND):
+        for one in range(BAND):
             slope[knot - 1 + one] += by_s * of_s[one] + by_v * of_v[one] + by_a * of_a[one] + by_j * of_j[one]
             with_s, with_v = by_ss * of_s[one] + by_sv * of_v[one], by_sv * of_s[one] + by_vv * of_v[one]
             for other in range(one + 1):
@@ -130,28 +132,3 @@ def _cost(
                     + by_jj * of_j[one] * of_j[other]
                 )
     return total
-
-
-@inner
-def _solve(hessian: Table, slope: Vector) -> float:
-    """Turns the slope into Newton's step, by Cholesky's factors. Returns twice the fall in cost that it promises.
-
-    `hessian[i, d]` is the entry d to the left of the diagonal in row i.
-    """
-    promised = 0.0
-    for row in range(_FIXED, _POINTS):
-        first = max(row - _BAND + 1, _FIXED)
-        for column in range(first, row + 1):
-            entry = hessian[row, row - column]
-            for inside in range(first, column):
-                entry -= hessian[row, row - inside] * hessian[column, column - inside]
-            hessian[row, row - column] = math.sqrt(entry) if column == row else entry / hessian[column, 0]
-        for column in range(first, row):
-            slope[row] -= hessian[row, row - column] * slope[column]
-        slope[row] /= hessian[row, 0]
-        promised += slope[row] ** 2
-    for row in range(_POINTS - 1, -1, -1):
-        for below in range(1, min(_BAND, _POINTS - row)):
-            slope[row] -= hessian[row + below, below] * slope[row + below]
-        slope[row] = slope[row] / hessian[row, 0] if row >= _FIXED else 0.0
-    return promised
