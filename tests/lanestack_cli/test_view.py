@@ -32,9 +32,9 @@ HEIGHTS = Grid(np.array([[0, 20, 20, 5], [-1, 0, 0, 10]], np.int8), 1.0, (10.0, 
 def recording(tmp_path_factory):
     """A full scene, and then an empty one."""
     folder = tmp_path_factory.mktemp("run")
-    car = RoadUser(7, "car", 20, 0, 0, 4.4, 1.8, 1.5, 5, 0, paths=(PredictedPath(AHEAD + (20, 0), 1.0, 0.8),))
+    car = RoadUser(7, "car", 20, 0, 0, 4.4, 1.8, 1.5, 5, 0, paths=(PredictedPath(np.add(AHEAD, (20, 0)), 1.0, 0.8),))
     lane = Lane(1, AHEAD, np.full(7, 1.75), control="signal", signal="red")
-    line, road = Line(1, AHEAD + (0, 1.75), np.ones(7), 1.0), Grid(np.zeros((4, 30), np.int8), 1.0, (0.0, -2.0))
+    line, road = Line(1, np.add(AHEAD, (0, 1.75)), np.ones(7), 1.0), Grid(np.zeros((4, 30), np.int8), 1.0, (0.0, -2.0))
     with closing(DriveBag(folder / "drive", "front")) as bag:
         for stamp_ns in (10**9, 2 * 10**9):
             frame, ego = Frame(stamp_ns, np.full((48, 64, 3), 90, np.uint8)), Odometry(stamp_ns, Pose(), 5.0)

@@ -73,7 +73,12 @@ def _through_transformers(model: ModelFolder, device: torch.device) -> Network:
     transformers.logging.disable_progress_bar()
     safely = {"local_files_only": True, "trust_remote_code": False}
     processor = transformers.AutoImageProcessor.from_pretrained(model.path, **safely)
-    network = transformers.AutoModelForObjectDetection.from_pretrained(model.path, use_safetensors=True, **safely)
+    network = transformers.AutoModelForObjectDetection.from_pretrained(
+        model.path,
+        use_safetensors=True,
+        use_kernels=False,  # they are code from the hub
+        **safely,
+    )
     network.to(device).eval()
 
     @torch.inference_mode()

@@ -53,7 +53,7 @@ class Playback:
         if (scene := SHARED_TOPICS["scene"].name) not in self._roles:
             raise InputError(path, f"has no {scene}: view what `lanestack run` writes for it")
         self.frames = self._bag.counts[scene]
-        names = {topic: topic.removeprefix("/camera/").partition("/")[0] for topic in sorted(types, reverse=True)}
+        names = {topic: topic.removeprefix("/camera/").partition("/")[0] for topic in sorted(types)}
         self.cameras = {
             name: topic for topic, name in names.items() if topic.removesuffix("/compressed") == image_topic(name)
         }
