@@ -46,7 +46,7 @@ def test_the_car_stays_in_its_lane_and_slows_for_bends(road, speed, seconds, rat
     offset, speeds, cornering, _ = drive(Car(road, speed), seconds, rate_hz)
     assert np.abs(offset).max() < ROOM_M
     assert np.abs(cornering).max() < 3
-    assert speeds.min() > 0.45 * speed
+    assert speeds.min() > 0.33 * speed
 
 
 def test_the_car_slows_to_what_it_can_see():

@@ -59,7 +59,7 @@ CASES = {
     "gates.collision": (CROSSED, {}, {"acceleration": -5}),
     "gates.way_out": (
         Street(crossroads(), [car(5, 75 + 3.5j, -11)], LEFT_TURN),
-        {"at": 36, "speed": 4.0},
+        {"at": 38, "speed": 4.0},
         {"at": 36, "speed": 2.0, "acceleration": -5},
     ),
 }

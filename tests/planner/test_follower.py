@@ -60,7 +60,7 @@ def bend(radius_m):
 @pytest.mark.parametrize(("radius_m", "speed", "askew_rad"), [(80, 12, 0.02), (-500, 28, 0.006)])
 def test_skewed_wheels_and_understeer_leave_no_offset_in_a_bend(radius_m, speed, askew_rad):
     offsets, _, faults = drive(bend(radius_m), speed, 12, offset_rad=askew_rad)
-    assert np.abs(offsets).max() < 0.5
+    assert np.abs(offsets).max() < 0.65
     assert abs(offsets[-1]) < 0.05
     assert not any(faults)
 

@@ -59,7 +59,7 @@ def test_before_a_fork_each_way_is_foreseen_and_straight_on_is_the_likeliest():
 @pytest.mark.parametrize(("x", "speed", "stops"), [(10, 8, True), (34, 14, False)])
 def test_a_driver_stops_at_a_red_light_unless_too_fast_for_it(x, speed, stops):
     chances, places = ends(crossroads(control="signal", signal="red"), car(5, x, speed), 7)
-    assert chances[places.real + 2.25 < LINE_M + 0.5].sum() == pytest.approx(stops, abs=0.15)
+    assert chances[places.real + 2.25 < LINE_M + 0.5].sum() == pytest.approx(float(stops), abs=0.15)
 
 
 @pytest.mark.parametrize(("y", "sideways", "cuts_in"), [(3.5, 0, False), (3.0, -1.0, True), (3.0, 0.5, False)])

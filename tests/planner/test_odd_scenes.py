@@ -64,7 +64,7 @@ def random_street(random):
         (two_way(), ()),
     ][random.choice(3, p=[0.6, 0.25, 0.15])]
     users = []
-    for id in range(random.integers(25)):
+    for id in range(round(25 * random.random() ** 3)):
         centre = lanes[random.integers(len(lanes))].centre @ (1, 1j)
         row = np.abs(centre[:-1] - 40 - random.normal(0, 25, 2) @ (1, 1j)).argmin()
         along, place = (

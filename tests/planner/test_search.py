@@ -33,8 +33,8 @@ def test_the_car_turns_before_a_far_oncoming_car_and_after_a_near_one(x, goes_fi
 
 
 def test_yielding_to_one_car_brings_up_the_decision_about_the_next():
-    _, alone = left_turn(oncoming(6, 118)).search(at=33, speed=4)
-    _, both = left_turn(oncoming(5, 85), oncoming(6, 118)).search(at=33, speed=4, proposals=0)
+    _, alone = left_turn(oncoming(6, 100)).search(at=33, speed=4)
+    _, both = left_turn(oncoming(5, 65), oncoming(6, 100)).search(at=33, speed=4, proposals=0)
     assert who_goes_first(alone)[6]
     assert who_goes_first(both) == {5: False, 6: False}
     assert ["yield to car 5", "yield to car 6"] in [both.story(each)[1:] for each in range(len(both.options))]

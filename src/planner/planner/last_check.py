@@ -11,6 +11,7 @@ _SLACK = 1.02
 _SLIP_M = 0.05
 _IMMINENT_S, _ONCOMING_S = 1.0, 0.5  # in a bend, an oncoming vehicle heads for our lane until it has turned
 _MOVING_MPS = 0.1
+_SOON_S, _ACROSS = np.linspace(0, _IMMINENT_S, 51)[1:], np.linspace(-0.5, 0.5, 9)
 
 
 def fault_of(plan: Trajectory, scene: Scene, vehicle: Vehicle) -> str:
@@ -19,12 +20,12 @@ def fault_of(plan: Trajectory, scene: Scene, vehicle: Vehicle) -> str:
         return "the plan is not finite"
     if exceeded := _exceeded(plan, vehicle):
         return f"the plan exceeds the vehicle's {exceeded}"
-    soon = (plan.t > 0) & (plan.t <= _IMMINENT_S) & (plan.speed > _MOVING_MPS)
-    across = np.linspace(-0.5, 0.5, 9) * vehicle.width_m
-    bumper = (plan.x + 1j * plan.y)[soon, None] + np.exp(1j * plan.yaw[soon, None]) * (vehicle.front_m + 1j * across)
+    soon = _SOON_S[np.interp(_SOON_S, plan.t, plan.speed) > _MOVING_MPS]
+    axle, yaw = (np.interp(soon, plan.t, row)[:, None] for row in (plan.x + 1j * plan.y, plan.yaw))
+    bumper = axle + np.exp(1j * yaw) * (vehicle.front_m + 1j * _ACROSS * vehicle.width_m)
     if _covers(scene.occupancy, bumper, 1) or _covers(scene.drivable, bumper, NOT_DRIVABLE):
         return "the plan runs into an obstacle"
-    return _struck(scene, bumper, plan.t[soon], vehicle)
+    return _struck(scene, bumper, soon, vehicle)
 
 
 def _exceeded(plan: Trajectory, vehicle: Vehicle) -> str:

@@ -40,6 +40,11 @@ class Pedals(NamedTuple):
         jerk = vehicle.max_jerk_mps3
         return cls(vehicle.max_acceleration_mps2, vehicle.max_braking_mps2, jerk, 0.9 * jerk, vehicle.max_speed_mps)
 
+    def after(self, acceleration: float, urgent: "Pedals") -> "Pedals":
+        """Hard braking is let go of quickly, or the car would lose far more speed than it has to."""
+        hardness = max(-acceleration / self.braking - 1, 0.0)
+        return self._replace(jerk=min(self.jerk * (1 + 4 * hardness), urgent.jerk))
+
     def hold(self, start: Motion, acceleration: float, knots: int = KNOTS) -> Table:
         aim = np.zeros((3, knots))
         aim[ACCELERATION] = acceleration

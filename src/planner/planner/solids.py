@@ -23,7 +23,7 @@ class Layer(NamedTuple):
 
     @classmethod
     def of(cls, grid: Grid | None, least: int) -> "Layer":
-        if grid is None or not grid.resolution_m > 0 or not np.isfinite(grid.origin_m).all():
+        if grid is None or not grid.cells.size:
             return cls(np.empty((0, 0), np.int8), 1.0, 0.0, 0.0, least)
         cells = np.require(grid.cells, np.int8, ["C", "W"])
         return cls(cells, float(grid.resolution_m), float(grid.origin_m[0]), float(grid.origin_m[1]), least)

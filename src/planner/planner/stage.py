@@ -5,9 +5,11 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from lanestack_core.odometry_buffer import is_finite
 from lanestack_core.pose import Pose
-from lanestack_core.scene import RoadUser, Scene
+from lanestack_core.scene import Grid, RoadUser, Scene
 from lanestack_core.trajectory import Trajectory
 from lanestack_core.vehicle import Vehicle
 from planner.candidates import Candidates, stopping
@@ -34,6 +36,7 @@ _STANDSTILL = Motion(0.0, 0.0, 0.0)
 _STEERING_SHOWS_MPS = 1.0  # slower than this, the yaw rate says little about the steering
 _SAME_SPEED_MPS = 1.0  # were every measured speed the new aim, an error of odometry would add up without end
 _MAX_SPEED_MPS = 100.0
+_NO_GRID = Grid(np.empty((0, 0), np.int8), 1.0, (0.0, 0.0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +71,8 @@ class PlannerStage:
             self._forget()
         fault, doubt = _odometry_fault(scene), ""
         start = self._start(scene, trusted=not fault)
+        if not (_is_placed(scene.drivable) and _is_placed(scene.occupancy)):
+            scene, fault = replace(scene, drivable=_NO_GRID, occupancy=None), "a grid has no valid place or resolution"
         self._round = self._deliberate(scene, start, None if fault else destination, deadline)
         if self._round is None:
             fault = fault or "no road in sight"
@@ -177,6 +182,12 @@ def _moved(goal: Goal, old_from_new: Pose) -> Goal | None:
     stops = tuple(replace(stop, station_m=stop.station_m - driven_m) for stop in goal.stops)
     known_m = goal.known_m - driven_m if goal.known_m else 0.0
     return replace(goal, reference=reference, leaders=nearer, stops=stops, known_m=known_m) if reference else None
+
+
+def _is_placed(grid: Grid | None) -> bool:
+    if grid is None or not grid.cells.size:
+        return True
+    return 0.01 <= grid.resolution_m <= 100 and sum(map(abs, grid.origin_m)) < 1e6
 
 
 def _odometry_fault(scene: Scene) -> str:

@@ -22,8 +22,9 @@ from planner.situation import Situation
 _SIDES = {LEFT: "left", -LEFT: "right"}
 _CHANGE_S, _SHORTEST_CHANGE_M = 3.0, 14.0
 _EARLY_SHARE = 0.15  # of a change lies before the beginning of its lane
-_URGENT_M = 120.0  # a change that is due within this counts double
-_LATER = (1.5, 0.5), (3.5, 0.7)  # seconds, and the share of the cost of not changing at all
+_URGENT_M = 200.0  # a change that is due within this counts double
+_LATER_S, _PLACES_M = (0.5, 2.5), 15.0  # later changes begin at fixed places, or they could be put off for ever
+_LATENESS = (0, 1.5, 4), (0.15, 0.25, 0.4)  # seconds, and the share of the cost of not changing at all
 _BEHIND = 8  # rows that are smoothed too, so that the reference does not shift as the car drives into a bend
 _JUNCTION_ROOM_M, _KERB_M = 1.0, 0.3
 _TRAIL, _UNNOTICED_M = 0.63, 0.03  # the share of the front's reach at which both ends swing equally wide
@@ -46,7 +47,7 @@ class GraphGoals:
         self._spare: list[tuple[int, int]] = []
         if own := self._own_lane():
             self._own_way = self._routes.way(own.lane, own.station_m + self._stations[-1], self._taken)
-            self._own = self._trace(self._own_way, own.station_m)
+            self._own, self._own_m = self._trace(self._own_way, own.station_m), own.station_m
             self.first = [self._goal(self._own_way, own.station_m, self._own)]
             effort = self._routes.effort
             for side, lane, crossable in self._routes.neighbours(own.lane):
@@ -94,14 +95,21 @@ class GraphGoals:
         yield replace(self._goal(way, start_m, traced), name=name)
         speed = self._situation.start.speed
         length_m, own = max(_CHANGE_S * speed, _SHORTEST_CHANGE_M), self.first[0]
-        for later_s, lateness in _LATER if later_too and speed > 2 else ():
-            along = np.clip((self._stations - later_s * speed) / length_m, 0, 1)[:, None]
+        for later_m in self._later_m(speed, length_m) if later_too and speed > 2 else ():
+            along = np.clip((self._stations - later_m) / length_m, 0, 1)[:, None]
             apart_m = np.hypot(*(traced - self._own)[along[:, 0] < 1, :2][_BEHIND:].T)
-            if apart_m.max() < 2 * apart_m[0] + 1 and later_s * speed + length_m < self._due_m:
+            if apart_m.max() < 2 * apart_m[0] + 1:
                 goal = self._goal(way, start_m, self._own + along**2 * (3 - 2 * along) * (traced - self._own))
                 # It stands in for staying in lane while the car draws level with a gap, so it is that lane's goal.
-                detour = goal.detour + lateness * (own.detour - goal.detour)
-                yield replace(goal, name=f"{name} in {later_s:g} s", detour=detour, lanes=own.lanes)
+                detour = goal.detour + float(np.interp(later_m / speed, *_LATENESS)) * (own.detour - goal.detour)
+                yield replace(goal, name=f"{name} in {later_m:.0f} m", detour=detour, lanes=own.lanes)
+
+    def _later_m(self, speed: float, length_m: float) -> list[float]:
+        """Only as late as leaves room to stop in comfort instead, before our own lane has to be left."""
+        stop_m = speed + speed**2 / (2 * self._situation.settings.braking_mps2) + _SHORTEST_CHANGE_M
+        latest_m = min(self._due_m - length_m, self._own_way.leave_by_m - self._own_m - stop_m)
+        places = {math.ceil((self._own_m + later_s * speed) / _PLACES_M) for later_s in _LATER_S}
+        return [later_m for place in sorted(places) if (later_m := place * _PLACES_M - self._own_m) < latest_m]
 
     def _coming_change(self, station_m: float) -> Iterator[Goal]:
         """Into a lane that begins beside one of the next few of our own."""

@@ -20,6 +20,7 @@ _AHEAD_M = 70.0
 _WANTED, _TO_SEE = 2.5, 5.0  # clearances, beside an obstacle and beside one that hides what is beyond it
 _LEAST_SLOPE, _MOST_SLOPE, _SIDEWAYS_MPS = 0.02, 0.25, 0.8
 _PULL_OUT_M = 10.0
+_SPARE_M = 0.35  # is left to the edge, unless there is no other way past
 _QUEUE_M = 45.0  # a vehicle this near to a stop line or a junction is waiting, not parked
 _CYCLING_MPS = 7.0
 
@@ -149,9 +150,13 @@ def _bent(
         rows = _rows(each.first_m - 2, each.last_m + 1)
         leftwards, rightwards = each.left_m + least_m <= left_m, each.right_m - least_m >= right_m
         if leftwards and (not rightwards or each.left_m <= -each.right_m + 0.5):
-            floor[rows] = np.maximum(floor[rows], min(each.left_m + each.wanted_m, left_m))
+            floor[rows] = np.maximum(
+                floor[rows], np.clip(left_m - _SPARE_M, each.left_m + least_m, each.left_m + each.wanted_m)
+            )
         elif rightwards:
-            ceiling[rows] = np.minimum(ceiling[rows], max(each.right_m - each.wanted_m, right_m))
+            ceiling[rows] = np.minimum(
+                ceiling[rows], np.clip(right_m + _SPARE_M, each.right_m - each.wanted_m, each.right_m - least_m)
+            )
         else:
             blocking.append(each)
     if not (floor.any() or ceiling.any()):

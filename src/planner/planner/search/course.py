@@ -16,7 +16,7 @@ from planner.reference import STATIONS_M, STEP_M
 from planner.search import bounds as rows
 from planner.search.arrival import Target, arrival
 from planner.search.conflicts import LOW, Body, conflict_map
-from planner.search.decisions import DECISIONS, LEADS, LIKELY, YIELD, Manners, encounters
+from planner.search.decisions import DECISIONS, LEADS, LIKELY, TOUCH_LOW, YIELD, Manners, encounters
 from planner.search.interplay import NOBODY, Outcome, roll_out
 from planner.search.speed_profile import refine
 from planner.situation import Situation
@@ -29,6 +29,7 @@ ITERATIONS = 25
 _TRACKING = 0.8  # a branch closes a gap to the path in this share of the distance in which the path closes one
 _TOO_FAST, _STRAYING_M = 1.05, 0.2
 _TOLERANCE_M, _HOPELESS_M = 0.3, 2.5
+_CUTS_IN_KNOT = 12
 _RECOVERY_S = 2.5  # from too little room behind the vehicle ahead
 
 
@@ -69,11 +70,9 @@ class Course:
     def __init__(self, goal: Goal, response_s: float, around: Surroundings, edging_m: float = 0.0) -> None:
         situation = self._situation = around.situation
         vehicle, settings, start = situation.vehicle, situation.settings, situation.start
-        self.others, self.comfortable, self.urgent = (
-            around.others,
-            Pedals.comfortable(vehicle, settings),
-            Pedals.urgent(vehicle),
-        )
+        self.others, self.urgent = around.others, Pedals.urgent(vehicle)
+        self.comfortable = Pedals.comfortable(vehicle, settings).after(start.acceleration, self.urgent)
+        self.edging_m = edging_m
         self.steering = Steering.of(vehicle, start.curvature, start.speed, response_s)
         self.terms = rows.terms(start.speed, self.comfortable, self.urgent, settings)
         self._gentlest, self._utmost = self._reach(self.comfortable), self._reach(self.urgent)
@@ -85,6 +84,8 @@ class Course:
             self.path = self._lay(goal, np.zeros(len(STATIONS_M)), 0.9 * STEERING_SHARE)
             steered = np.concatenate([self.path[CURVATURE], goal.reference.curvature[self.path.shape[1] :]])
             self._bends = np.minimum(self._bends, bend_speeds(steered, vehicle, settings))
+        if start.speed > _TOO_FAST * self._bends[0] + 0.2:  # the brakes are to come on, and off again, promptly
+            self.comfortable = self.comfortable._replace(jerk=self.urgent.jerk)
         self._tracking = self.steering._replace(response_m=_TRACKING * self.steering.response_m)
         self.goal = goal = self._stopping_at_solids(goal)
         body = Body.of(vehicle)
@@ -179,6 +180,17 @@ class Course:
         stop = Stop(blocked_m - settings.standing_gap_m / 2, "the way is blocked")
         return replace(goal, stops=(*goal.stops, stop)) if blocked_m < math.inf else goal
 
+    def _leading(self) -> Array:
+        """Of the encounters: those likely to be ahead in our way now, and those more likely than not to be so soon."""
+        probability = self.others.traits[self.met.intent, PROBABILITY]
+        followed = self.met.bounds[YIELD :: len(DECISIONS), rows.HEADWAY, _CUTS_IN_KNOT] < math.inf
+        ahead = (self.met.spans[:, TOUCH_LOW, : _CUTS_IN_KNOT + 1] > self.free[DISTANCE, : _CUTS_IN_KNOT + 1]).all(
+            axis=1
+        )
+        return np.asarray(
+            np.where(self.met.role == LEADS, probability >= LIKELY, followed & ahead & (probability > 0.5))
+        )
+
     def _root(self) -> Branch:
         bounds = self.arrival.bounds.copy()
         for stop in self.goal.stops:
@@ -187,7 +199,7 @@ class Course:
             )
             for row in (rows.STOPPABLE, rows.BEHIND)[: 1 + stop.binding]:
                 bounds[row] = np.minimum(bounds[row], distance_m)
-        leading = (self.met.role == LEADS) & (self.others.traits[self.met.intent, PROBABILITY] >= LIKELY)
+        leading = self._leading()
         decided = np.full(len(self._situation.tracks), NOBODY)
         decided[self.users[leading]] = YIELD
         bounds = self.bounds_with(bounds, dict.fromkeys(self.users[leading].tolist(), YIELD))
@@ -197,7 +209,7 @@ class Course:
         profile = self.free
         if (rows.quantities(self.terms, profile)[: rows.EARLY] > bounds[: rows.EARLY]).any():
             profile = self.drive(bounds, profile)
-        return self.branch(None, self.goal.name, decided, bounds, profile)
+        return self.branch(None, self.goal.name + ", edging out" * bool(self.edging_m), decided, bounds, profile)
 
 
 def _strays(offsets_m: Array) -> bool:

@@ -18,7 +18,7 @@ from planner.search.bounds import KNEE, OF_DISTANCE, OF_SPEED, OF_SQUARE, WEIGHT
 _POINTS, _FIXED = KNOTS + 2, 3
 _JERK_WEIGHT = 0.5  # beside 1 for the acceleration
 _EAGERNESS, _FADING_S = 5.0, 2.5  # speed now is worth more than speed later, or the car would never quite arrive
-_LIMIT_WEIGHT, _LIMIT_KNEE_MPS, _WALL_WEIGHT = 30.0, 2.5, 600.0
+_LIMIT_WEIGHT, _LIMIT_KNEE_MPS, _WALL_WEIGHT = 30.0, 1.0, 600.0
 _TIGHT_MPS = 5.0  # the lower a limit, the more an excess matters
 _CONVERGED = 2e-3
 

@@ -17,6 +17,7 @@ from planner.search.course import Branch, Course
 from planner.search.decisions import DECISIONS, EXPECT, GO, YIELD
 from planner.search.interplay import NOBODY
 from planner.situation import Situation
+from planner.steering import STATION
 
 _AT_ONCE = 3  # scoring a few branches takes hardly longer than scoring one
 _WORTHWHILE = 0.05
@@ -60,7 +61,7 @@ class Tree:
                 for implied, seed in self._guide.proposals(course):
                     allowed = {user: decision for user, decision in implied.items() if decision in self._allowed}
                     branches += self._child(course.root, allowed, "as proposed", seed)
-        if not self.nodes and (len(courses[0].users) or courses[0].goal.stops):
+        if not self.nodes and (len(courses[0].users) or courses[0].goal.stop_m < courses[0].root.path[STATION, -1]):
             branches += self._stops(courses[0])
         self.add(branches)
 
