@@ -2,10 +2,11 @@
 
 from pydantic import Field
 
+from bev_fusion.learned.settings import BevSettings
 from bev_fusion.objects.settings import ObjectSettings
 
 
-class FusionSettings(ObjectSettings):
+class FusionSettings(ObjectSettings, BevSettings):
     assumed_speed_mps: float = Field(default=15.0, ge=0, le=100, description="The car's speed without odometry")
     odometry_timeout_s: float = Field(
         default=0.3, gt=0, description="Odometry is stale after three of its periods, and this long at most"

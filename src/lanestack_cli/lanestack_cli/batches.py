@@ -36,6 +36,7 @@ class Batch:
     cameras: list[Camera]
     exposed_ns: int
     odometry: tuple[Odometry, ...] = ()
+    without_lanes: tuple[tuple[Frame, Camera], ...] = ()  # for a BEV model alone
 
 
 class FileBatches:

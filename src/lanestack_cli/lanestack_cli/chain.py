@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from bev_fusion.stage import FusionStage
+from bev_fusion.stage import FusionStage, open_learned
 from lane_perception.stage import LaneStage
 from lanestack_cli.batches import Batch
 from lanestack_cli.job import Job
@@ -46,6 +46,8 @@ class Chain:
         self._front, self._vehicle = job.graph.feeds()[0].camera, job.vehicle()
         self._detector, self._recording = detector, recording
         self._job, self._clock = job, clock
+        self._learned = open_learned(job.fusion_settings(), len(job.graph.feeds()))
+        self._seen: Batch | None = None
         self.picture_check, self.fusion, self.planner = PictureCheck(), self._new_fusion(), self._new_planner()
         self._timings = {stage: Timing() for stage in (LANES, FUSION, PLANNER)}
         self._since_exposure = Latencies()
@@ -97,7 +99,7 @@ class Chain:
 
     def see(self, batch: Batch) -> LaneSet | None:
         assert self._detector
-        started_s = time.monotonic()
+        started_s, self._seen = time.monotonic(), batch
         lanes = self._detector.process_batch(batch.frames, batch.cameras)[0]
         if self._recording:
             self._recording.warn(self._detector.warnings)
@@ -109,8 +111,10 @@ class Chain:
         return lanes
 
     def fuse(self, lanes: LaneSet) -> Scene:
+        batch = self._seen if self._seen and self._seen.frames[0].stamp_ns == lanes.stamp_ns else None
+        shots = [*zip(batch.frames, batch.cameras, strict=True), *batch.without_lanes] if batch else []
         with self._timed(FUSION):
-            return read_scene(as_sent("scene", scene_fields(self.fusion.process(lanes))))
+            return read_scene(as_sent("scene", scene_fields(self.fusion.process(lanes, shots))))
 
     def plan(self, scene: Scene) -> Trajectory:
         with self._timed(PLANNER):
@@ -125,7 +129,7 @@ class Chain:
         return figures
 
     def _new_fusion(self) -> FusionStage:
-        return FusionStage(self._job.fusion_settings())
+        return FusionStage(self._job.fusion_settings(), self._learned)
 
     def _new_planner(self) -> Watchdog:
         settings, topic = self._job.planner_settings(), SHARED_TOPICS["scene"].name

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 
+from bev_fusion.learned.model_card import read_card
 from bev_fusion.stage import FusionSettings
 from lane_perception.stage import LaneSettings, check_settings
 from lanestack_core.errors import InputError
@@ -39,7 +40,7 @@ class Job:
         check_output(self.out, RESULTS, self.overwrite, [] if live else [Path(self.graph.source)])
         drivers = [feed.driver_topic for feed in self.graph.feeds() if feed.driver_topic]
         self.vehicle()
-        self.fusion_settings()
+        self.check_fusion()
         check_settings(self.lane_settings())
         if drivers and (self.in_process or self.graph.bag_topic):
             raise InputError(
@@ -51,6 +52,10 @@ class Job:
             raise InputError("--attach", "records running nodes, so it does not go with --in-process")
         if not self.in_process and not all(map(find_spec, ("rclpy", "lanestack_msgs"))):
             raise InputError(self.title, "the nodes need rclpy and lanestack_msgs: source ROS 2, or pass --in-process")
+
+    def check_fusion(self) -> None:
+        if model := self.fusion_settings().bev_model:
+            read_card(Path(model))
 
     def vehicle(self) -> Vehicle:
         return load_vehicle(self.graph.vehicle) if self.graph.vehicle else Vehicle()

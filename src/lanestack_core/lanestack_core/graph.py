@@ -42,9 +42,11 @@ SHARED_TOPICS = {
     "command": Topic("/control/command", "lanestack_msgs/msg/DriveCommand"),
     "overlay": Topic("/viz/overlay", "sensor_msgs/msg/Image"),
     "scene_markers": Topic("/viz/scene", "visualization_msgs/msg/MarkerArray"),
+    "voxel_markers": Topic("/viz/voxels", "visualization_msgs/msg/MarkerArray"),
     "trajectory_markers": Topic("/viz/trajectory", "visualization_msgs/msg/MarkerArray"),
     "explanation": Topic("/viz/explanation", "visualization_msgs/msg/MarkerArray"),
     "goal": Topic("/goal_pose", "geometry_msgs/msg/PoseStamped"),
+    "route": Topic("/navigation/route", "nav_msgs/msg/Path"),
     "diagnostics": Topic("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray"),
     "acknowledgement": Topic("/lockstep/acknowledgement", "lanestack_msgs/msg/Acknowledgement"),
 }
@@ -54,7 +56,21 @@ _WIRING = {
     CAMERA: (["acknowledgement"], ["frame", "image", "camera_info", "odometry", "tf_static", "clock"]),
     LANES: (["frame", "image", "compressed_image", "camera_info", "odometry", "tf_static"], ["lanes", "tf", "overlay"]),
     DETECTOR: (["frame", "image", "compressed_image", "camera_info", "tf_static"], ["detections"]),
-    FUSION: (["lanes", "detections", "odometry", "tf", "tf_static"], ["scene", "occupancy", "tf", "scene_markers"]),
+    FUSION: (
+        [
+            "lanes",
+            "detections",
+            "odometry",
+            "tf",
+            "tf_static",
+            "frame",
+            "image",
+            "compressed_image",
+            "camera_info",
+            "route",
+        ],
+        ["scene", "occupancy", "tf", "scene_markers", "voxel_markers"],
+    ),
     PLANNER: (["scene", "frame", "goal"], ["trajectory", "path", "trajectory_markers", "explanation"]),
     FOLLOWER: (["trajectory", "odometry", "tf_static"], ["command"]),
     SIMULATOR: (
@@ -70,7 +86,7 @@ _WIRING = {
     ),
 }
 _EVERY_NODES_OUTPUTS = ["diagnostics", "acknowledgement"]
-# The camera, simulator, lane and detector nodes have these for each further camera too, as `<camera>/<role>`.
+# The nodes that send or read frames have these for each further camera too, as `<camera>/<role>`.
 _EACH_CAMERAS = {"frame", "image", "compressed_image", "camera_info", "lanes"}
 
 
@@ -227,6 +243,7 @@ class Graph:
             PLANNER: {"vehicle": self.vehicle},
             RECORDER: {**carrier},
         }
+        parameters[FUSION] |= {"rig": self.rig, "cameras": ",".join(f"{each.camera}:{each.carrier}" for each in feeds)}
         wanted = {CAMERA: any(feed.carrier == "frame" for feed in feeds), RECORDER: with_recorder}
         wanted[DETECTOR] = bool(self.detector)
         return [self._node(name, own, feeds) for name, own in parameters.items() if wanted.get(name, True)]
@@ -242,5 +259,5 @@ def _remap(node: str, feeds: list[Feed]) -> list[tuple[str, str]]:
         for feed in feeds
         for side, roles in (("input", inputs), ("output", outputs + _EVERY_NODES_OUTPUTS))
         for role in roles
-        if not feed.prefix or (node in (CAMERA, SIMULATOR, LANES, DETECTOR) and role in _EACH_CAMERAS)
+        if not feed.prefix or (node in (CAMERA, SIMULATOR, LANES, DETECTOR, FUSION) and role in _EACH_CAMERAS)
     ]

@@ -23,16 +23,18 @@ _ROUTE_M = 5000.0
 class Tour:
     """It keeps its distance and stops at signals, but gives way to nobody."""
 
-    def __init__(self, world: World, traffic: TrafficSettings, seed: int, start_m: float) -> None:
+    def __init__(
+        self, world: World, traffic: TrafficSettings, seed: int, start_m: float, first_lane: int | None = None
+    ) -> None:
         dice, self._world = Dice(f"tour {seed}"), world
-        self._route = Route(world, world.route(seed, _ROUTE_M))
-        self._station_m, self._haste = min(start_m, self._route.length_m / 2), dice.uniform(0.6, 1.1)
+        self.route = Route(world, world.route(seed, _ROUTE_M, first_lane))
+        self._station_m, self._haste = min(start_m, self.route.length_m / 2), dice.uniform(0.6, 1.1)
         self._weave_m, self._weave_radps = dice.uniform(0, 0.6), dice.uniform(0.2, 0.7)
         self.time_s = 0.0
-        place, yaw, curvature = self._route.course_at(self._station_m)
+        place, yaw, curvature = self.route.course_at(self._station_m)
         start = place.real, place.imag, yaw
         self.car = Car(Vehicle(), Dynamics(), world.ground, seed, start, self._free_speed(), curvature)
-        ahead = self._route.ids[self._route.index_at(self._station_m) :]
+        ahead = self.route.ids[self.route.index_at(self._station_m) :]
         self.traffic = Traffic(world, traffic, seed, self.car.actor, ahead, lambda *near: obstacles_near(world, *near))
         self._obstacles = Obstacles(world, _LOOKOUT_M, with_scenery=False)
 
@@ -42,27 +44,27 @@ class Tour:
         for _ in range(steps):
             self.traffic.step(self.time_s, duration_s / steps, self.car.actor)
             self.car.step(DriveCommand(0, self._steering_rad(), speed), duration_s / steps)
-            self._station_m = float(self._route.locate(np.array([self.car.x, self.car.y]), self._station_m)[0])
+            self._station_m = float(self.route.locate(np.array([self.car.x, self.car.y]), self._station_m)[0])
             self.time_s += duration_s / steps
 
     def _steering_rad(self) -> float:
         """Pure pursuit."""
         car = self.car
-        ahead, yaw, _ = self._route.course_at(self._station_m + 3 + 0.8 * car.speed)
+        ahead, yaw, _ = self.route.course_at(self._station_m + 3 + 0.8 * car.speed)
         ahead += 1j * np.exp(1j * yaw) * self._weave_m * math.sin(self._weave_radps * self.time_s)
         target = (ahead - complex(car.x, car.y)) * np.exp(-1j * car.yaw)
         return math.atan2(2 * car.vehicle.wheelbase_m * target.imag, abs(target) ** 2)
 
     def _free_speed(self) -> float:
         """Within each limit ahead by the time that it is reached. The limits in junctions suit their bends."""
-        here = self._route.index_at(self._station_m)
-        last = self._route.index_at(self._station_m + _LOOKOUT_M)
-        starts_m = np.subtract([self._station_m, *self._route.ends_m[here:last]], self._station_m)
-        limits = np.array([self._world.lanelet(id).speed_limit_mps for id in self._route.ids[here : last + 1]])
+        here = self.route.index_at(self._station_m)
+        last = self.route.index_at(self._station_m + _LOOKOUT_M)
+        starts_m = np.subtract([self._station_m, *self.route.ends_m[here:last]], self._station_m)
+        limits = np.array([self._world.lanelet(id).speed_limit_mps for id in self.route.ids[here : last + 1]])
         return float(np.sqrt((self._haste * limits) ** 2 + 2 * _BRAKING_MPS2 * starts_m).min())
 
     def _room_m(self) -> float:
-        route, car = self._route, self.car
+        route, car = self.route, self.car
         nose_m, stops_m = self._station_m + car.vehicle.front_m, [route.length_m - 2 * _GAP_M]
         for index in range(route.index_at(nose_m), route.index_at(nose_m + _LOOKOUT_M) + 1):
             signal, line_m = self._world.lanelet(route.ids[index]).signal, route.ends_m[index]

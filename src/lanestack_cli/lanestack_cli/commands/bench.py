@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from lanestack_cli.commands import bev
 from lanestack_cli.commands.bench_bag import bag
 from lanestack_cli.commands.bench_faults import memory, stop
 from lanestack_cli.commands.bench_planner import planner
@@ -34,6 +35,7 @@ app.command()(sim)
 app.command()(memory)
 app.command()(stop)
 app.command()(bag)
+app.command("bev")(bev.bench)
 
 
 class Backbone(str, Enum):

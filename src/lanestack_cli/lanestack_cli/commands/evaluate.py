@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from lanestack_cli.commands import bev
 from lanestack_cli.commands.options import (
     Device,
     DeviceOption,
@@ -20,6 +21,7 @@ from lanestack_cli.console import print_result, progress_bar, say
 from lanestack_core.errors import InputError
 
 app = typer.Typer(help="Score a stage against labels.", no_args_is_help=True)
+app.command("bev")(bev.evaluate)
 
 
 @app.command()

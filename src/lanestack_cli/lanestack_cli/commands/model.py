@@ -62,9 +62,17 @@ def export(
     as_json: JsonOption = False,
 ) -> None:
     """Write a model as ONNX. With a GPU and TensorRT, also build and check the engines that it then runs on."""
+    from bev_fusion.learned.model_card import is_bev_model
     from lane_perception.model_card import STARTER_MODEL, read_card
 
     model = model or STARTER_MODEL
+    if is_bev_model(model):
+        if precision is not Precision.FLOAT32 or not out or calibration or rig:
+            raise InputError(model, "a BEV model is exported with --precision float32 and --out, and no calibration")
+        check_output_file(out, overwrite, [model])
+        write_atomically(out, _bev_graph(model, cameras))
+        print_result({"onnx": str(out), "precision": precision.value, "engines": []}, as_json)
+        return
     read_card(model)
     if precision is Precision.INT8 and not calibration:
         raise InputError("--precision int8", "needs --calibration, with frames like those that the model will see")
@@ -86,6 +94,13 @@ def export(
     say(f"Wrote {out}")
     engines = _build_engines(model, recipe, cameras)
     print_result({"onnx": str(out), "precision": recipe.precision, "engines": list(map(str, engines))}, as_json)
+
+
+def _bev_graph(model: Path, cameras: int) -> bytes:
+    from bev_fusion.learned.engines import export_onnx
+    from bev_fusion.learned.model_file import load_model
+
+    return export_onnx(load_model(model)[0], cameras)
 
 
 def _calibration_images(model: Path, source: str, rig: str) -> list["Array"]:
@@ -129,7 +144,11 @@ def list_(
     as_json: JsonOption = False,
 ) -> None:
     """Describe these models, or else the ones that ship with lanestack."""
+    from bev_fusion.learned import model_card as bev
     from lane_perception.model_card import STARTER_MODEL, read_card
 
-    for card in [{"file": str(path)} | read_card(path).model_dump() for path in models or [STARTER_MODEL]]:
-        print_result(card, as_json)
+    cards = {
+        path: bev.read_card(path) if bev.is_bev_model(path) else read_card(path) for path in models or [STARTER_MODEL]
+    }
+    for path, card in cards.items():
+        print_result({"file": str(path)} | card.model_dump(), as_json)

@@ -30,6 +30,9 @@ DetectorOption = Annotated[
         help="Finds vehicles and people: a folder, a name on the model hub, or none. auto takes DETR if it can be had.",
     ),
 ]
+BevModelOption = Annotated[
+    str, typer.Option(metavar="FILE", help="A model from `lanestack train bev`, for fusion.", show_default=False)
+]
 InProcessOption = Annotated[bool, typer.Option("--in-process", help="Run the stages in one process, without ROS.")]
 OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results in the output folder.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]

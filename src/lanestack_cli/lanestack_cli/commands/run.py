@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from lanestack_cli.commands.options import (
+    BevModelOption,
     DetectorOption,
     Device,
     DeviceOption,
@@ -61,13 +62,15 @@ def run(
     detector_rate: Annotated[
         float, typer.Option(min=0.01, max=1000, metavar="HZ", help="Frames a second that the detector looks at.")
     ] = 5.0,
+    bev_model: BevModelOption = "",
 ) -> None:
     """Find lanes and road users, fuse them and plan, on a recorded drive or a live camera."""
     from lanestack_cli.job import Job
     from lanestack_cli.runner import run_job
-    from lanestack_core.graph import CAMERA, DETECTOR, FUSION, LANES, Graph, detector_parameters
+    from lanestack_core.graph import CAMERA, DETECTOR, FUSION, LANES, Graph, Parameters, detector_parameters
     from lanestack_core.source_kind import is_pipeline, without_passwords
 
+    bev: Parameters = {"bev_model": bev_model, "bev_device": device.value} if bev_model else {}
     graph = Graph(
         source,
         rig=rig,
@@ -80,7 +83,7 @@ def run(
             CAMERA: {"loop": loop},
             LANES: {"model": model, "device": device.value, "engine": engine.value, "online_calibration": refine},
             DETECTOR: detector_parameters(detector, device.value) | {"rate_hz": detector_rate},
-            FUSION: {} if speed is None else {"assumed_speed_mps": speed},
+            FUSION: bev if speed is None else bev | {"assumed_speed_mps": speed},
         },
     )
     from_file = graph.pacing != "live"

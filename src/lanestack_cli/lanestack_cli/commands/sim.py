@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from lanestack_cli.commands.options import Device, JsonOption, ModelOption, OverwriteOption
+from lanestack_cli.commands.options import BevModelOption, Device, JsonOption, ModelOption, OverwriteOption
 from lanestack_core.errors import InputError
 
 
@@ -53,6 +53,7 @@ def sim(
         int | None, typer.Option(min=1, help="Episodes at once.", show_default="the cores, up to 8")
     ] = None,
     model: ModelOption = "",
+    bev_model: BevModelOption = "",
     device: Annotated[Device, typer.Option(help="Where frames are drawn and lanes are found.")] = Device.AUTO,
     overwrite: OverwriteOption = False,
     json: JsonOption = False,
@@ -63,10 +64,15 @@ def sim(
     from lanestack_cli.job import Job
     from lanestack_cli.sim.params import load_params
     from lanestack_cli.sim.suite_run import run_suite
-    from lanestack_core.graph import LANES
+    from lanestack_core.graph import FUSION, LANES, Parameters
 
     stages = load_params(params)
     stages[LANES] = {"model": model, "device": device.value}
+    if bev_model and perception is Perception.TRUTH:
+        raise InputError("--bev-model", "reads frames, so it needs --perception cameras")
+    if bev_model:  # simulated cameras are what it has learned from
+        own: Parameters = {"bev_model": bev_model, "bev_device": device.value, "bev_trusted": True}
+        stages[FUSION] = own | stages.get(FUSION, {})
 
     for flag, value in (("--rate", rate), ("--scale", scale), ("--distance", distance)):
         if value is not None and math.isnan(value):
@@ -79,7 +85,7 @@ def sim(
         rate_hz=rate or 0,
         scale=scale or 0,
         distance_m=distance or 0,
-        all_cameras=all_cameras,
+        all_cameras=all_cameras or bool(stages.get(FUSION, {}).get("bev_model")),
     )
 
     def job(seed: int) -> Job:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from lanestack_cli.commands import bev
 from lanestack_cli.commands.options import Device, DeviceOption, OverwriteOption, RecordingsArgument
 from lanestack_cli.console import progress_bar, say
 from lanestack_cli.training_progress import training_progress
@@ -17,7 +18,8 @@ from lanestack_core.output_folder import check_output_file
 if TYPE_CHECKING:
     import torch
 
-app = typer.Typer(help="Train a lane model, or the planner's.", no_args_is_help=True)
+app = typer.Typer(help="Train a lane model, a BEV model, or the planner's.", no_args_is_help=True)
+app.command("bev")(bev.train)
 
 
 class Backbone(str, Enum):

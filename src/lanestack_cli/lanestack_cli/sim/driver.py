@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from drive_sim.bev_data.satnav import satnav
 from drive_sim.loop.episode import Episode
 from lane_perception.stage import LaneStage
 from lanestack_cli.batches import Batch, camera_as_sent
@@ -20,6 +21,7 @@ from lanestack_core.graph import FOLLOWER, SIMULATOR
 from lanestack_core.imu import Imu
 from lanestack_core.lanes import LaneSet
 from lanestack_core.odometry import Odometry
+from lanestack_core.pose import Pose
 from lanestack_core.ros.command import command_fields, read_command
 from lanestack_core.ros.typestore import as_sent
 from lanestack_core.timing import Timing
@@ -65,24 +67,33 @@ class StackDriver(ABC):
         self._follower.add_trajectory(plan)
 
     def _front_frame(self) -> Frame:
-        """Any others go into the bag."""
+        return self._frames()[0]
+
+    def _frames(self) -> list[Frame]:
+        """Any but the first go into the bag."""
         started_s = time.monotonic()
         front, *others = self._episode.frames()
         self._drawing.add(time.monotonic() - started_s)
         if self._recording:
             for frame, camera in zip(others, self._episode.rig.cameras[1:], strict=True):
                 self._recording.add_to_bag(partial(DriveBag.add_other_camera, frame=frame, camera=camera))
-        return front
+        return [front, *others]
 
 
 class CameraDriver(StackDriver):
-    """The stages get frames and odometry alone, and the drive is exactly that of the nodes."""
+    """The stages get frames and odometry alone, and the drive is exactly that of the nodes.
+
+    A BEV model also gets a satnav's route, without which it could not know where to turn.
+    """
 
     def __init__(
         self, job: Job, episode: Episode, recording: Recording | None, stopped: Callable[[], bool], detector: LaneStage
     ) -> None:
         super().__init__(job, episode, recording, stopped)
         self._chain, self._calibration = Chain(job, detector, recording), Calibration(job.title, job.graph.rig)
+        if self._chain.fusion.learned:
+            odom_from_world = Pose.from_euler(episode.car.x, episode.car.y, yaw=episode.car.yaw).inverse()
+            self._chain.fusion.navigate(satnav(episode.world, episode.route.ids, odom_from_world, episode.seed))
 
     def figures(self) -> dict[str, dict[str, float]]:
         return super().figures() | self._chain.figures()
@@ -92,9 +103,9 @@ class CameraDriver(StackDriver):
         return read_command(as_sent("command", command_fields(command)))
 
     def _plans(self) -> Iterator[Trajectory]:
-        frame = self._front_frame()
-        camera = camera_as_sent(frame, self._episode.rig.cameras[0], self._calibration)
-        plan = self._chain.process(Batch([frame], [camera], time.time_ns()))
+        (frame, front), *others = zip(self._frames(), self._episode.rig.cameras, strict=True)
+        camera = camera_as_sent(frame, front, self._calibration)
+        plan = self._chain.process(Batch([frame], [camera], time.time_ns(), without_lanes=tuple(others)))
         assert plan, "the frame is the front camera's"
         yield plan
 

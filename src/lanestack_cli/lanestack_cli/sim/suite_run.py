@@ -46,7 +46,8 @@ def _check(jobs: Sequence[Job], graph: SimGraph) -> None:
     """All that can be found wrong before a world is built. The jobs differ only in their seeds and folders."""
     graph.check()
     check_settings(jobs[0].lane_settings())
-    if graph.episode.all_cameras and not jobs[0].record:
+    jobs[0].check_fusion()
+    if graph.episode.all_cameras and not (jobs[0].record or jobs[0].fusion_settings().bev_model):
         raise InputError("--all-cameras", "the stack reads only the front camera, so the others need a bag: add --out")
     for job in jobs:
         if job.record:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lanestack_core.errors import InputError
-from lanestack_core.graph import DETECTOR, LANES, Graph, detector_parameters
+from lanestack_core.graph import DETECTOR, FUSION, LANES, Graph, detector_parameters
 from lanestack_core.rig import load_rig
 
 Given = Mapping[str, str]
@@ -26,6 +26,7 @@ ARGUMENTS = {
     "rig": Argument("Rig file, if not camera_info and /tf_static. It may name the cameras' sources"),
     "vehicle": Argument("Vehicle file"),
     "model": Argument("Lane model, if not the starter"),
+    "bev_model": Argument("BEV model, from `lanestack train bev`"),
     "detector": Argument("Finds vehicles and people: auto, a folder, a name on the model hub, or none", "none"),
     "device": Argument("Where lanes are found.", "auto", ["auto", "cpu", "cuda"]),
     "engine": Argument("What runs the network on a GPU.", "auto", ["auto", "tensorrt", "cudnn"]),
@@ -49,13 +50,14 @@ def launch_graph(given: Given, default_source: str) -> Graph:
     source, rig = file_argument(given, "source"), file_argument(given, "rig")
     lanes = {"model": file_argument(given, "model"), "device": given["device"], "engine": given["engine"]}
     detector = detector_parameters(file_argument(given, "detector"), given["device"])
+    bev = {"bev_model": file_argument(given, "bev_model"), "bev_device": given["device"]} if given["bev_model"] else {}
     return Graph(
         source if source or load_rig(rig).front.source else default_source,
         rig=rig,
         vehicle=file_argument(given, "vehicle"),
         bag_topic=given["topic"],
         realtime=given["realtime"] == "true",
-        stage_settings={LANES: {**lanes}, DETECTOR: detector},
+        stage_settings={LANES: {**lanes}, DETECTOR: detector, FUSION: {**bev}},
     )
 
 

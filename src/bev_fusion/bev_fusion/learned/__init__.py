@@ -1,0 +1,1 @@
+"""The BEV network: all cameras and a memory in; occupancy, a lane graph and moving objects out."""

@@ -1,0 +1,66 @@
+"""A percept's grids, as the planner reads them."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from bev_fusion.learned.layout import VOXEL_M
+from bev_fusion.learned.percept import Percept
+from lanestack_core.arrays import Array
+from lanestack_core.scene import DRIVABLE, NOT_DRIVABLE, UNKNOWN, Grid, RoadUser
+
+_SURELY_NOT = 0.02
+_NEAR_M = 25.0  # further off, a road user's voxels may lie metres from its box, and a kerb metres from its place
+_AROUND_BOXES_M = 1.5
+_OWN_CAR_M = (-1.0, 3.5), (-0.9, 0.9)
+_SUBCELL_BITS = 4
+_CORNERS = np.array([1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j])
+
+
+def drivable_grid(percept: Percept) -> Grid:
+    """The planner takes ground that is not drivable for a wall, so the network has to be sure of it."""
+    cells = np.full(percept.drivable.shape, UNKNOWN, np.int8)
+    near = _window(cells, (-_NEAR_M, _NEAR_M), (-_NEAR_M, _NEAR_M))
+    cells[near][(percept.drivable[near] < _SURELY_NOT) & percept.in_view[near]] = NOT_DRIVABLE
+    cells[percept.drivable > 0.5] = cells[_window(cells, *_OWN_CAR_M)] = DRIVABLE
+    return _grid(cells)
+
+
+def occupancy_grid(percept: Percept, objects: Sequence[RoadUser]) -> Grid:
+    """Whatever stands there, of any class or none. A road user nearby counts too, if it is not among the `objects`."""
+    cells = np.where(
+        percept.top_m > 0, np.ceil(10 * percept.top_m).clip(1, 100), np.float32(UNKNOWN) * ~percept.in_view
+    ).astype(np.int8)
+    explained = np.ones(cells.shape, np.uint8)
+    explained[_window(cells, (-_NEAR_M, _NEAR_M), (-_NEAR_M, _NEAR_M))] = 0
+    x, y, yaw, length, width = np.reshape(
+        [(each.x, each.y, each.yaw, each.length, each.width) for each in objects], (-1, 5)
+    ).T[..., None]
+    halves = _CORNERS.real * (length / 2 + _AROUND_BOXES_M) + 1j * _CORNERS.imag * (width / 2 + _AROUND_BOXES_M)
+    corners = (x + 1j * y + halves * np.exp(1j * yaw))[..., None].view(float)[..., ::-1] / VOXEL_M + (
+        len(cells) - 1
+    ) / 2
+    for outline in np.rint(corners.clip(-1e4, 1e4) * 2**_SUBCELL_BITS).astype(np.int32):
+        cv2.fillConvexPoly(explained, outline, (1,), cv2.LINE_8, _SUBCELL_BITS)
+    cells[percept.is_road_user & (explained > 0)] = cells[_window(cells, *_OWN_CAR_M)] = 0
+    return _grid(cells)
+
+
+def moved(grid: Grid, turn: Array, shift_m: Array) -> Grid:
+    """With its contents turned about the rear axle by a (2, 2) matrix, and then shifted."""
+    middle = np.full(2, (len(grid.cells) - 1) / 2)
+    matrix = np.column_stack([turn, middle - turn @ middle + shift_m / VOXEL_M])
+    cells = cv2.warpAffine(
+        grid.cells.view(np.uint8), matrix, grid.cells.shape, flags=cv2.INTER_NEAREST, borderValue=(255,)
+    )
+    return Grid(cells.view(np.int8), grid.resolution_m, grid.origin_m)
+
+
+def _window(cells: Array, *spans_m: tuple[float, float]) -> tuple[slice, ...]:
+    return tuple(slice(*(max(round(each / VOXEL_M) + len(cells) // 2, 0) for each in span)) for span in spans_m)
+
+
+def _grid(cells: Array) -> Grid:
+    reach_m = len(cells) * VOXEL_M / 2
+    return Grid(np.ascontiguousarray(cells.T), VOXEL_M, (-reach_m, -reach_m))

@@ -1,0 +1,1 @@
+"""The layers. All shapes are static, so a step is one CUDA graph or one ONNX graph."""

@@ -1,0 +1,101 @@
+"""The whole network, as far as the features that its heads share."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from bev_fusion.learned.layout import PIXEL_CLASSES, VOXEL_M, Size
+from bev_fusion.learned.network.attention import SpatialAttention
+from bev_fusion.learned.network.blocks import (
+    POSITION_CHANNELS,
+    Conv,
+    Exact,
+    Hourglass,
+    channels_last,
+    encode_position,
+    enlarged,
+)
+from bev_fusion.learned.network.images import ImageEncoder, ImageFeatures
+from bev_fusion.learned.network.lanes import LaneDecoder
+from bev_fusion.learned.network.objects import ObjectHeads
+from bev_fusion.learned.network.occupancy import OccupancyDecoder
+from bev_fusion.learned.network.temporal import Recalled, Temporal
+
+_SEARCH_M = (-2.5, -1.2, -0.4, 0.4, 1.2, 2.5)  # over the car's own plane, to find the ground
+_OVER_GROUND_M = (0.0, 0.6, 1.4, 2.8, 5.6)  # the last two are where signals hang
+_ON_GROUND_M = (0.0, 0.7)
+_RISE_M = 2.0
+LEAST_PROPOSAL = 0.1
+
+
+class Shared(NamedTuple):
+    """Maps are (B, C, X, Y): `rough_ground` in cells of 2 m, down to `in_view` of 1 m, and the rest of VOXEL_M."""
+
+    images: ImageFeatures
+    rough_ground: Tensor
+    pushed: Tensor  # for the queue
+    map: Tensor
+    bev: Tensor
+    in_view: Tensor
+    columns: Tensor
+    ground: Tensor
+    drivable: Tensor  # logits, as are the next two
+    vehicles: Tensor
+    object_heat: Tensor
+
+
+class BevNetwork(nn.Module):
+    position: Tensor
+
+    def __init__(self, size: Size) -> None:
+        super().__init__()
+        self.size, unit, columns = size, size.unit, 3 * size.unit // 2
+        position = encode_position(torch.from_numpy(size.centres(1))).permute(2, 0, 1)[None]
+        self.register_buffer("position", position, persistent=False)
+        self.images, self.pixel_classes = ImageEncoder(size), nn.Conv2d(unit, PIXEL_CLASSES, 1)
+
+        self.search = SpatialAttention(size, 2.0, _SEARCH_M, (3 * unit, POSITION_CHANNELS, unit, 2 * unit))
+        self.rough_position, self.rough = (
+            nn.Conv2d(POSITION_CHANNELS, 2 * unit, 1),
+            Hourglass([2 * unit] * 3, (0, 0, 1)),
+        )
+        self.rough_ground, self.rough_out = Exact(2 * unit, 1), Conv(2 * unit, 3 * unit, 1)
+        self.attention = SpatialAttention(size, 1.0, _OVER_GROUND_M, (3 * unit, 3 * unit, 2 * unit, 3 * unit))
+        self.own_position, self.present = nn.Conv2d(POSITION_CHANNELS, 3 * unit, 1), Conv(3 * unit, 3 * unit)
+
+        self.temporal, self.navigation = Temporal(size), nn.Conv2d(2, 3 * unit, 5, padding=2, bias=False)
+        self.decoder = Hourglass((3 * unit, 4 * unit, 5 * unit), (0, 1, 1))
+
+        self.finer = Conv(3 * unit, 4 * unit, 1)
+        self.detail = SpatialAttention(size, VOXEL_M, _ON_GROUND_M, (unit, unit, unit // 2, unit // 2))
+        self.columns = nn.Sequential(Conv(unit + unit // 2, columns), Conv(columns, columns))
+        self.surface = Exact(columns, 4, bias=(0.0, -1.0, -4.0, -5.0))
+        self.occupancy, self.lanes = OccupancyDecoder(size, columns), LaneDecoder(size)
+        self.objects = ObjectHeads(size, columns)
+
+    def forward(self, light: Tensor, views: Tensor, navigation: Tensor, recalled: Recalled) -> Shared:
+        """(B, N, 3, H, W) light with its (B, N, 5) views, and the (B, 2, X / 2, Y / 2) roads and route."""
+        images = self.images(light.flatten(0, 1), views.flatten(0, 1))
+        position = F.avg_pool2d(self.position, 2).expand(light.shape[0], -1, -1, -1)
+        found, _ = self.search(images.wide, images.cues, views, position, position[:, :1] * 0)
+        rough = self.rough(found + self.rough_position(position[:1]))
+        rough_ground = self.rough_ground.map(rough) * _RISE_M
+
+        queries = enlarged(self.rough_out(rough), self.position) + self.own_position(self.position)
+        found, in_view = self.attention(images.wide, images.cues, views, queries, _smoothly(rough_ground, 2))
+        present = self.present(found + queries)
+        memory = self.temporal(present, in_view, recalled)
+        bev = self.decoder(memory + enlarged(self.navigation(channels_last(navigation)), memory))
+
+        finer, ground = channels_last(F.pixel_shuffle(self.finer(bev), 2)), _smoothly(rough_ground, 4)
+        detail, _ = self.detail(images.sharp, images.cues, views, finer, ground)
+        columns = self.columns(torch.cat([finer, detail], 1))
+        rise, drivable, vehicles, heat = self.surface.map(columns).chunk(4, 1)
+        kept = present[:, : self.size.unit], memory
+        return Shared(images, rough_ground, *kept, bev, in_view, columns, ground + rise, drivable, vehicles, heat)
+
+
+def _smoothly(ground: Tensor, times: float) -> Tensor:
+    return F.interpolate(ground.detach(), scale_factor=times, mode="bilinear")

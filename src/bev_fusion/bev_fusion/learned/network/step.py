@@ -1,0 +1,110 @@
+"""One frame through the network and all its heads, from plain tensors to plain tensors, as it is deployed."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from bev_fusion.learned.lane_graph.language import ATTRIBUTES, ONWARD
+from bev_fusion.learned.layout import NAVIGATION_CELL_M, VOXEL_M, Size, Voxel
+from bev_fusion.learned.ledger import FACTS, TAPS
+from bev_fusion.learned.network.bev import LEAST_PROPOSAL, BevNetwork, Shared
+from bev_fusion.learned.network.blocks import enlarged
+from bev_fusion.learned.network.temporal import Recalled
+
+_LOWEST_M, _HEADROOM_M = -0.2, 2.2  # what stands between these heights over the ground is in the car's way
+
+
+class Inputs(NamedTuple):
+    light: Tensor
+    views: Tensor
+    navigation: Tensor
+    queue: Tensor
+    map: Tensor
+    then_from_now: Tensor
+    facts: Tensor
+
+    @classmethod
+    def blank(cls, size: Size, cameras: int) -> "Inputs":
+        grid, coarse = (size.cells, size.cells), len(size.axis(NAVIGATION_CELL_M))
+        return cls(
+            torch.zeros(1, cameras, 3, size.view_height, size.view_width),
+            torch.ones(1, cameras, 5),
+            torch.zeros(1, 2, coarse, coarse),
+            torch.zeros(1, TAPS, size.unit, *grid),
+            torch.zeros(1, 3 * size.unit, *grid),
+            torch.zeros(1, TAPS + 1, 3),
+            torch.zeros(1, FACTS),
+        )
+
+
+class Outputs(NamedTuple):
+    """`learned.percept` describes them."""
+
+    surface: Tensor
+    points: Tensor
+    links: Tensor
+    objects: Tensor
+    voxels: Tensor
+    flow: Tensor
+    columns: Tensor
+    pushed: Tensor
+    next_map: Tensor
+
+
+class Step(nn.Module):
+    is_key: Tensor
+
+    def __init__(self, network: BevNetwork) -> None:
+        super().__init__()
+        self.network = network
+        is_key = torch.arange(network.size.lane_points)[None] < network.size.key_points
+        self.register_buffer("is_key", is_key.float().to(network.position.device), persistent=False)
+
+    def forward(self, light: Tensor, views: Tensor, navigation: Tensor, *memory: Tensor) -> Outputs:
+        shared: Shared = self.network(light, views, navigation, Recalled(*memory))
+        surface, voxels, flow = self._occupancy(shared)
+        kept = shared.columns, shared.pushed, shared.map
+        return Outputs(surface, *self._lanes(shared), self._objects(shared), voxels, flow, *kept)
+
+    def _occupancy(self, shared: Shared) -> tuple[Tensor, Tensor, Tensor]:
+        logits, flow = self.network.occupancy.everywhere(shared.columns, shared.ground)
+        chances, heights = logits.softmax(-1), self.network.occupancy.layers - shared.ground[:, 0, ..., None]
+        # Any class that stands up counts, so a thing that fits none of them well is still in the way.
+        scenery, users = chances[..., Voxel.BUILDING : Voxel.CAR].sum(-1), chances[..., Voxel.CAR :].sum(-1)
+        solid, low = (scenery + users > 0.5).float(), ((heights > _LOWEST_M) & (heights < _HEADROOM_M)).float()
+        top = (solid * (heights + VOXEL_M / 2)).amax(-1) * (solid * low).amax(-1)
+        is_user = ((users - scenery) * solid * low).sum(-1) > 0
+        in_view = enlarged(shared.in_view, shared.ground)
+        planes = [shared.drivable.sigmoid(), shared.vehicles.sigmoid(), shared.ground, in_view]
+        surface = torch.cat([*planes, top[:, None], is_user.float()[:, None]], 1)
+        voxels = logits.argmax(-1)
+        return surface, voxels.int(), flow * (voxels >= Voxel.CAR).float()[..., None]
+
+    def _lanes(self, shared: Shared) -> tuple[Tensor, Tensor]:
+        decoder = self.network.lanes
+        maps = decoder.maps(shared.bev)
+        places, heats = decoder.propose(maps)
+        present = heats > LEAST_PROPOSAL
+        found = decoder(maps, places, self.is_key, present)
+        roles = found.roles.sigmoid()
+        scores = (heats * present * roles[..., 0]).sqrt()
+        attributes = [each.softmax(-1) for each in found.attributes.split(list(map(len, ATTRIBUTES)), 2)]
+        numbers = torch.stack([scores, self.is_key, found.half_widths], 2)
+        points = torch.cat([numbers, found.places, found.headings, roles[..., 1:], *attributes], 2)
+
+        chances = found.links.softmax(-1)
+        linked, targets = ((1 - chances[..., 0]) * present[:, None]).topk(ONWARD)
+        about = torch.cat([chances[..., 1:].argmax(-1, keepdim=True).float(), found.handles], 3)
+        about = about.gather(2, targets[..., None].expand(-1, -1, -1, 3))
+        return points, torch.cat([torch.stack([targets.float(), linked], 3), about], 3)
+
+    def _objects(self, shared: Shared) -> Tensor:
+        places, heats = self.network.objects.propose(shared.object_heat)
+        present = heats > LEAST_PROPOSAL
+        found = self.network.objects(shared.bev, shared.columns, places, present)
+        chances = found.classes.softmax(-1)
+        scores = (heats * present * (1 - chances[..., 0])).sqrt()
+        numbers = torch.stack([scores, chances[..., 1:].argmax(-1).float()], 2)
+        boxes = [found.centres, found.log_sizes.clamp(-2, 3.2).exp(), found.headings, found.velocities]
+        return torch.cat([numbers, *boxes, found.path_logits.softmax(-1), found.paths.flatten(2)], 2)

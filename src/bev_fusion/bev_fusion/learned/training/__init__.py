@@ -1,0 +1,1 @@
+"""Clips in, a trained network out."""

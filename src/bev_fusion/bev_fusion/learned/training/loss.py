@@ -1,0 +1,69 @@
+"""All losses of one batch. Those on the images' classes and ranges are there to make the rest learn sooner."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from bev_fusion.learned.layout import PIXEL_CLASSES, UNLABELLED, Pixel, Voxel
+from bev_fusion.learned.network.bev import BevNetwork, Shared
+from bev_fusion.learned.network.temporal import Recalled
+from bev_fusion.learned.training.clip import Examples
+from bev_fusion.learned.training.lane_loss import ask_lanes, lane_losses
+from bev_fusion.learned.training.measures import binary, cross_entropy, distance, mean
+from bev_fusion.learned.training.object_loss import ask_objects, object_losses
+
+_PIXEL_WEIGHTS = {Voxel.FREE: 0.3, Voxel.CAR: 2, Voxel.TRUCK: 2, Voxel.POLE: 3} | dict.fromkeys(Pixel, 4.0)
+_PIXEL_WEIGHTS |= dict.fromkeys((Voxel.UNKNOWN, Voxel.BICYCLE, Voxel.PEDESTRIAN, Pixel.SIGN, Pixel.SIGNAL), 8.0)
+
+
+class Objective(nn.Module):
+    pixel_weights: Tensor
+
+    def __init__(self, network: BevNetwork) -> None:
+        super().__init__()
+        self.network = network
+        weights = [float(_PIXEL_WEIGHTS.get(index, index < PIXEL_CLASSES)) for index in range(UNLABELLED + 1)]  # type: ignore[call-overload]
+        self.register_buffer("pixel_weights", torch.tensor(weights), persistent=False)
+
+    def forward(self, truth: Examples, recalled: Recalled, half: bool) -> tuple[dict[str, Tensor], Shared]:
+        """With `half`, the network runs in bfloat16. The losses are always float32."""
+        network, size = self.network, self.network.size
+        with torch.autocast(truth.light.device.type, torch.bfloat16, enabled=half):
+            shared = network(truth.light, truth.views, truth.navigation.float(), recalled)
+            pixels = network.pixel_classes(shared.images.sharp)
+            voxels, flow = network.occupancy.at(shared.columns, shared.ground, truth.probes)
+            lanes = ask_lanes(network.lanes, shared.bev, truth, size)
+            objects = ask_objects(network.objects, shared, truth)
+        is_moving = (truth.probe_classes >= Voxel.CAR) & (truth.probe_classes != UNLABELLED)
+        occupancy = {
+            "occupancy": 4 * mean(cross_entropy(voxels, truth.probe_classes), truth.probe_classes != UNLABELLED),
+            "flow": 0.1 * mean(distance(flow, truth.probe_flow), is_moving, 50 * len(flow)),
+        }
+        losses = self._images(shared, pixels, truth) | _surface(shared, truth) | occupancy
+        return losses | lane_losses(*lanes, truth, size) | object_losses(shared, *objects, truth, size), shared
+
+    def _images(self, shared: Shared, pixels: Tensor, truth: Examples) -> dict[str, Tensor]:
+        log_range, log_error, covered = shared.images.cues.unbind(1)
+        classes, wanted = truth.pixel_classes.flatten(0, 1), truth.log_ranges.flatten(0, 1)
+        weights = self.pixel_weights[classes.long()] * (truth.light[:, :, 0, 2::4, 2::4].flatten(0, 1) >= 0)
+        errors, counts = (log_range - wanted.nan_to_num()).abs(), wanted.isfinite() * (covered > 0.9)
+        spread = errors.detach() * (-log_error).exp() + log_error
+        nearness = (0.3 + 0.7 * (wanted < 4.3)) * weights[:, ::2, ::2].clamp(1, 4)
+        return {
+            "pixels": 2 * mean(cross_entropy(pixels, classes, 1), weights),
+            "ranges": 6 * mean(errors, counts * nearness),
+            "range_errors": 0.2 * mean(spread, counts),
+        }
+
+
+def _surface(shared: Shared, truth: Examples) -> dict[str, Tensor]:
+    ground = truth.ground.float()[:, None]
+    counts = ground.isfinite() * (0.15 + (truth.drivable[:, None] == 1))
+    ground = ground.nan_to_num().clamp(-6, 6)
+    rough_counts = F.avg_pool2d(counts, 4)
+    rough = F.avg_pool2d(ground * counts, 4) / rough_counts.clamp(min=1e-6)
+    return {
+        "ground": mean((shared.ground - ground).abs(), counts)
+        + 2 * mean((shared.rough_ground - rough).abs(), rough_counts),
+        "drivable": 6 * mean(binary(shared.drivable[:, 0], truth.drivable == 1), truth.drivable != UNLABELLED),
+    }

@@ -1,0 +1,1 @@
+"""Clips from a folder in the layout of nuScenes."""

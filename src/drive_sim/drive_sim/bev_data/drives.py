@@ -1,0 +1,162 @@
+"""One drive through a world of its own, with all that is true of it but needs no ray."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from bev_fusion.learned.lane_graph.navigation import NavigationMap
+from bev_fusion.learned.layout import PATH_STEP_S, PATH_STEPS, Size
+from bev_fusion.learned.ledger import Instant
+from drive_sim.actor import Actor
+from drive_sim.bev_data.satnav import satnav
+from drive_sim.generate.dice import Dice
+from drive_sim.loop.true_lanes import TrueLanes
+from drive_sim.maps import MapSpec, generate
+from drive_sim.maps.spec import FEATURES, Feature, Road
+from drive_sim.samples.tour import Tour
+from drive_sim.traffic import TrafficSettings
+from drive_sim.world import Look, World, build_world
+from lanestack_core.arrays import Array
+from lanestack_core.lane_graph import Lanelet
+from lanestack_core.pose import Pose
+from lanestack_core.scene import Lane
+
+TICK_S = 0.1
+_ROADS: dict[Road, float] = {"urban": 0.62, "rural": 0.22, "highway": 0.16}
+_USUAL_SPEED_MPS = {"urban": 10, "rural": 18, "highway": 30}
+_FUTURE_TICKS = round(PATH_STEP_S / TICK_S) * np.arange(1, PATH_STEPS + 1)
+_SHORTEST_ROUTE_M = 120.0
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """`instant` is by the car's odometry, in which `Drive.navigation` lies too."""
+
+    tick: int
+    time_s: float
+    world_from_base: Pose
+    instant: Instant
+    actors: Sequence[Actor]
+    lanes: tuple[Lane, ...]
+
+    @property
+    def odom_from_base(self) -> Pose:
+        return Pose.from_euler(self.instant.x, self.instant.y, yaw=self.instant.yaw)
+
+
+@dataclass(frozen=True, eq=False)
+class Drive:
+    world: World
+    moments: list[Moment]
+    navigation: NavigationMap
+    places: list[dict[int, complex]]  # of the road users, at each tick
+
+    def futures(self, moment: Moment, ids: Sequence[int]) -> Array:
+        """(N, PATH_STEPS, 2) from where each is now, along the car's axes. NaN once it has left; a parked one stays."""
+        now, later = self.places[moment.tick], [self.places[tick] for tick in moment.tick + _FUTURE_TICKS]
+        moves = [[then.get(id, math.nan) - now[id] if id in now else 0 for then in later] for id in ids]
+        turned = np.array(moves, complex).reshape(-1, PATH_STEPS, 1) * np.exp(-1j * moment.world_from_base.yaw)
+        return np.asarray(turned.view(float))
+
+
+@contextmanager
+def open_drive(name: str, frames: int, ticks: int, size: Size) -> Iterator[Drive]:
+    """All is drawn from `name`. Frames are so many `ticks` apart."""
+    dice = Dice(f"bev drive {name}")
+    seed, spec = dice.getrandbits(31), _random_map(dice, frames * ticks * TICK_S)
+    look = Look(
+        seed=seed,
+        clutter=dice.uniform(0.4, 1.5),
+        blind_corners=dice.chance(0.15),
+        obstacles_in_lanes_per_km=dice.maybe(0.35, 2, 10),
+    )
+    with TemporaryDirectory(prefix="lanestack-world-") as folder:
+        lanelets = list(generate(spec, seed))
+        world = build_world(lanelets, folder, look)
+        start, start_m = _random_start(dice, world, lanelets, spec, seed)
+        tour = Tour(world, _random_traffic(dice, spec), seed, start_m, start)
+        moments, places = _drive(tour, TrueLanes(world, 1.5 * size.reach_m), dice, frames, ticks)
+        odom_from_world = _level(moments[0].world_from_base).inverse()
+        yield Drive(world, moments, satnav(world, tour.route.ids, odom_from_world, seed, lanelets), places)
+
+
+def _drive(
+    tour: Tour, lanes: TrueLanes, dice: Dice, frames: int, ticks: int
+) -> tuple[list[Moment], list[dict[int, complex]]]:
+    """The cameras stray further from the lane than the car that the traffic sees, as they would in a change of lane."""
+    stray_m, per_m, phase = dice.maybe(0.25, 0.5, 2), math.tau / dice.uniform(60, 140), dice.uniform(0, math.tau)
+    scale, drift, odom_from_base, driven_m = dice.gauss(1, 0.01), dice.gauss(0, 1e-4), Pose(), 0.0
+    moments: list[Moment] = []
+    places = []
+    for tick in range((frames - 1) * ticks + _FUTURE_TICKS[-1] + 1):
+        car, actors = tour.car, tour.traffic.actors
+        places.append({actor.id: complex(actor.x, actor.y) for actor in actors})
+        if tick % ticks == 0 and len(moments) < frames:
+            angle = phase + per_m * driven_m
+            pose = car.world_from_base @ Pose.from_euler(
+                y=stray_m * math.sin(angle), yaw=stray_m * per_m * math.cos(angle)
+            )
+            if moments:
+                step = _level(moments[-1].world_from_base).inverse() @ _level(pose)
+                x, y, _ = step.translation * scale
+                odom_from_base = odom_from_base @ Pose.from_euler(x, y, yaw=step.yaw + drift * x)
+            motion = car.speed * scale, car.acceleration, car.yaw_rate
+            instant = Instant(tick * TICK_S, *odom_from_base.translation[:2].tolist(), odom_from_base.yaw, *motion)  # type: ignore[call-arg]
+            around = lanes.around(pose.translation[0], pose.translation[1], pose.yaw, tour.time_s)
+            moments.append(Moment(tick, tour.time_s, pose, instant, actors, around))
+        tour.advance(TICK_S)
+        driven_m += car.speed * TICK_S
+    return moments, places
+
+
+def _level(pose: Pose) -> Pose:
+    return Pose.from_euler(pose.translation[0], pose.translation[1], yaw=pose.yaw)
+
+
+def _random_map(dice: Dice, duration_s: float) -> MapSpec:
+    road = dice.choices(list(_ROADS), list(_ROADS.values()))[0]
+    choices: list[Feature] = [*FEATURES[road], *["crossroads"] * (road == "urban")]  # type: ignore[list-item]
+    features, lanes = [dice.choice(choices)] * dice.chance(0.85), None
+    if road != "urban" and dice.chance(0.1):
+        features, lanes = ["lane_end"], dice.randint(2, 3)
+    return MapSpec(
+        road=road,
+        length_m=200 + _USUAL_SPEED_MPS[road] * duration_s,
+        lanes=lanes,
+        curviness=dice.uniform(0, 1),
+        max_slope=dice.uniform(0, 0.08),
+        features=tuple(features),
+        controls=("signal", "signal", "protected_signal", "stop", "priority"),
+        green_s=(5, 20),
+        turns=("left", "straight", "right"),
+        lead_in_m=dice.uniform(25, 110),
+        feature_spacing_m=100,
+    )
+
+
+def _random_start(dice: Dice, world: World, lanelets: list[Lanelet], spec: MapSpec, seed: int) -> tuple[int, float]:
+    """A lane where the map begins, be it a side road or a ramp, and a station not long before its first choice."""
+    entries = [each.id for each in lanelets if each.kind == "road" and not each.predecessors]
+    routes = [[world.lanelet(id) for id in world.route(seed, 2000, entry)] for entry in entries]
+    routes = [route for route in routes if sum(each.length_m for each in route) > _SHORTEST_ROUTE_M] or routes
+    route = dice.choice(routes)
+    ends_m = np.cumsum([each.length_m for each in route])
+    marked = (
+        each.control != "none" or len(each.successors) != 1 or len(after.predecessors) > 1
+        for each, after in zip(route, [*route[1:], route[-1]], strict=True)
+    )
+    first_m = next((end_m for end_m, is_marked in zip(ends_m, marked, strict=True) if is_marked), ends_m[-1])
+    return route[0].id, max(first_m - dice.uniform(0, 6.5) * _USUAL_SPEED_MPS[spec.road], dice.uniform(5, 20))
+
+
+def _random_traffic(dice: Dice, spec: MapSpec) -> TrafficSettings:
+    settings = {"vehicles_per_km": (3, 35), "cyclists_per_km": (0, 8), "pedestrians_per_km": (0, 60)}
+    if spec.road != "urban" or dice.chance(0.5):
+        return TrafficSettings.model_validate(settings)
+    walker = {"ahead_m": (20, 50), "side": dice.choice(["left", "right"])}
+    hidden = {"ahead_m": (25, 50), "hidden_by": dice.choice(["car", "van", "truck"])}
+    return TrafficSettings.model_validate(settings | {"walkers": [dice.choice([walker, hidden])]})

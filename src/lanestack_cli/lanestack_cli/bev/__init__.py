@@ -1,0 +1,1 @@
+"""Training, scoring and timing the BEV network."""
