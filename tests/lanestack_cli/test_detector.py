@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 from bev_fusion.stage import FusionSettings, FusionStage
 from lane_perception.detector.model_folder import DEFAULT_MODEL, find_model
 from lane_perception.detector.stage import DetectorSettings, DetectorStage
-from lane_perception.detector.turns import Turns
+from lane_perception.detector.turns import Turns, lateness
 from lanestack_cli.batches import Batch
 from lanestack_cli.box_finder import BoxFinder, with_detector_ready
 from lanestack_cli.job import Job
@@ -116,6 +116,7 @@ def test_in_real_time_frames_pass_while_the_detector_is_busy(model, monkeypatch)
         time.sleep(0.01)
     finder.close()
     assert found.stamp_ns == 5 * 10**9
+    assert (len(lateness(0.1)), len(lateness(0.7))) == (0, 1)
 
 
 def test_the_front_camera_has_every_second_turn():

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from lane_perception.detector.model_folder import find_model
 from lane_perception.detector.stage import AUTO, DetectorSettings, DetectorStage, without_detector
-from lane_perception.detector.turns import Turns, give_way
+from lane_perception.detector.turns import Turns, lateness
 from lanestack_cli.batches import Batch
 from lanestack_cli.console import say
 from lanestack_cli.job import Job
@@ -35,13 +35,17 @@ def with_detector_ready(job: Job) -> Job:
 
 
 class BoxFinder:
-    """In lockstep the run waits for it. Otherwise it works on a thread, and its boxes come with a later batch."""
+    """In lockstep the run waits for it. Otherwise it works on a thread, and its boxes come with a later batch.
+
+    That thread keeps its priority, since the lanes would have to wait while a starved one held the GIL.
+    """
 
     def __init__(self, graph: Graph) -> None:
         self._stage = DetectorStage(_settings(graph))
         self.name, self.timing = self._stage.name, Timing()
+        self.warnings: list[str] = []
         self._turns = Turns([feed.camera for feed in graph.feeds()])
-        self._thread = None if graph.pacing == "lockstep" else ThreadPoolExecutor(1, initializer=give_way)
+        self._thread = None if graph.pacing == "lockstep" else ThreadPoolExecutor(1)
         self._busy: Future[DetectionSet] | None = None
 
     def see(self, batch: Batch) -> DetectionSet | None:
@@ -66,7 +70,9 @@ class BoxFinder:
     def _look(self, frame: Frame, camera: Camera) -> DetectionSet:
         started_s = time.monotonic()
         found = self._stage.process(frame, camera)
-        self.timing.add(time.monotonic() - started_s)
+        self.timing.add(took_s := time.monotonic() - started_s)
+        if self._thread and self.timing.count > 1:  # the first is slow anywhere
+            self.warnings = lateness(took_s)
         return found
 
 

@@ -31,6 +31,7 @@ def run_in_process(job: Job, recording: Recording, interrupted: Event) -> Outcom
                 break
             if boxes and (found := boxes.see(batch)):
                 chain.add_detections(found)
+                recording.warn(boxes.warnings)
             chain.process(batch)
             if recording.frames == job.graph.frames > 0:
                 break

@@ -25,10 +25,10 @@ _VAGUEST_M = 2.5  # across our way. Of a road user that may be in either of two 
 
 
 class ObjectTracker:
-    """`held_back` counts the network's objects that the last frame left out, and `too_late` all unused looks."""
+    """`held_back` counts the network's objects that the last frame left out."""
 
     def __init__(self, settings: ObjectSettings) -> None:
-        self.held_back = self.too_late = 0
+        self.held_back = 0
         self._settings = settings
         self._waiting: deque[DetectionSet] = deque(maxlen=_MAX_WAITING)
         self.restart()
@@ -84,7 +84,6 @@ class ObjectTracker:
         elif not camera or camera.mount_assumed or not _has_a_lens(camera):
             return  # nothing says where it looks
         if not (place := self._trail.at(look.stamp_ns)):
-            self.too_late += 1
             return
         now_s = self._trail.now.time_s
         last_s, _ = self._last_looks.get(camera.name, (2 * place.time_s - now_s, camera))

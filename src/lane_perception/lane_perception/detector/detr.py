@@ -68,7 +68,7 @@ class Detr:
 
     def _attend(self, name: str, part: str, x: Tensor, x_places: Tensor, source: Tensor, places: Tensor) -> Tensor:
         query, key, value = (
-            self._linear(each, f"{name}.{kind}_proj").unflatten(1, (self._heads[part], -1)).transpose(0, 1)[None]
+            self._linear(each, f"{name}.{kind}_proj").view(len(each), self._heads[part], -1).transpose(0, 1)[None]
             for kind, each in zip("qkv", (x + x_places, source + places, source), strict=True)
         )
         gathered = F.scaled_dot_product_attention(query, key, value)[0].transpose(0, 1).flatten(1)

@@ -17,7 +17,7 @@ from lanestack_core.errors import InputError
 # From (H, W, 3) uint8 RGB to (N,) classes, (N,) scores and (N, 4) left, top, right and bottom from 0 to 1.
 Network = Callable[[Array], tuple[Array, Array, Array]]
 
-_RGB_MEAN, _RGB_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_RGB_MEAN, _RGB_DEVIATION = np.array([(0.485, 0.456, 0.406), (0.229, 0.224, 0.225)], np.float32)
 _DETR_PIXELS = 500_000  # it was trained on pictures from 480 px high, and its time grows with the area
 _MOST_ENLARGED = 2.0
 _STRIDE = 32
@@ -47,7 +47,7 @@ def _detr(model: ModelFolder, device: torch.device) -> Network:
 
     @torch.inference_mode()
     def detect(rgb: Array) -> tuple[Array, Array, Array]:
-        image = (_resized(rgb).astype(np.float32) / 255 - np.float32(_RGB_MEAN)) / np.float32(_RGB_DEVIATION)
+        image = (_resized(rgb).astype(np.float32) / 255 - _RGB_MEAN) / _RGB_DEVIATION
         found = detr(torch.from_numpy(image).to(device).permute(2, 0, 1)[None])
         probabilities, boxes = (each.cpu().numpy().astype(float) for each in found)
         classes = probabilities.argmax(axis=1)

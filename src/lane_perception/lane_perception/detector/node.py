@@ -7,7 +7,7 @@ from pydantic import Field
 
 from lane_perception.camera_input import CameraInput
 from lane_perception.detector.stage import AUTO, DetectorSettings, DetectorStage, without_detector
-from lane_perception.detector.turns import Turns, give_way
+from lane_perception.detector.turns import Turns, give_way, lateness
 from lanestack_core.errors import InputError
 from lanestack_core.graph import DETECTOR, Feed, further_feeds
 from lanestack_core.rig import load_rig
@@ -69,7 +69,9 @@ class DetectorNode(StackNode[Settings]):
         found = self._stage.process(exposure.shared.frame, exposure.camera)
         self.publish("detections", detections_fields(found, exposure.frame_id))
         self.counts["frames"] += 1
-        self.timing.add(time.monotonic() - started_s)
+        self.timing.add(took_s := time.monotonic() - started_s)
+        if self.settings.pacing != "lockstep" and self.counts["frames"] > 1:  # the first is slow anywhere
+            self.report(lateness(took_s))
         return True
 
     def _on_tf_static(self, message: Message) -> None:

@@ -1,9 +1,10 @@
-"""Which camera a detector that is too slow for all looks at next."""
+"""How a detector that is slower than the cameras shares its time."""
 
 import os
 from collections.abc import Collection, Sequence
 
 _NICENESS = 10
+_SLOW_S = 0.5
 
 
 class Turns:
@@ -23,6 +24,13 @@ class Turns:
             self._further.remove(further)
             self._further.append(further)
         return further
+
+
+def lateness(took_s: float) -> list[str]:
+    """The warning for a look that took so long, while frames come in real time."""
+    return [f"the detector takes over {_SLOW_S:g} s a frame, so road users are placed roughly or missed"] * (
+        took_s > _SLOW_S
+    )
 
 
 def give_way() -> None:

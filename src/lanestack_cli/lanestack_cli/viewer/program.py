@@ -15,18 +15,16 @@ _RERUN = [sys.executable, "-c", _START]
 
 def check_rerun(needs_screen: bool) -> None:
     if find_spec("rerun") is None:
-        raise InputError("lanestack view", "needs Rerun, which is in the `view` extra: pip install '.[view]'")
+        raise InputError("view", "needs Rerun, which is in the `view` extra: pip install '.[view]'")
     if needs_screen and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
-        raise InputError(
-            "lanestack view", "there is no screen: pass --out FILE.rrd, and open that with rerun elsewhere"
-        )
+        raise InputError("view", "there is no screen: pass --out FILE.rrd, and open that with rerun elsewhere")
 
 
 def silence_rerun(folder: Path) -> None:
     """Before it is imported. Only its settings file turns the reports off, so it gets one apart from the user's."""
     os.environ["XDG_CONFIG_HOME"] = str(folder)
     if subprocess.run([*_RERUN, "analytics", "disable"], capture_output=True).returncode:
-        raise InputError("lanestack view", "Rerun does not start on this machine")
+        raise InputError("view", "Rerun does not start on this machine")
 
 
 def show(file: Path) -> int:
