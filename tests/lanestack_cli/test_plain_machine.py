@@ -26,8 +26,6 @@ for package in map(importlib.import_module, ("camera_ingest", "lane_perception",
         try:
             importlib.import_module(module.name)
         except ImportError as error:
-            if module.name.startswith("lanestack_cli.viewer.") and error.name == "rerun":
-                continue
             binds_the_gpu = module.name.split(".")[1] in ("runtime", "benchmark")
             assert binds_the_gpu and error.name.split(".")[0] in ("pycuda", "tensorrt"), module.name
 from lanestack_cli.main import main
