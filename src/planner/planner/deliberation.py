@@ -33,7 +33,7 @@ from planner.smoothing import smoothed
 from planner.speed_limit import WALK_MPS
 
 _LINE_RESPONSES_S = 0.8, 1.3, 2.0
-_EDGING_RESPONSE_S, _EDGING_M = 0.65, 5.0
+_EDGING_RESPONSE_S, _EDGING_M = 0.4, 3.0
 _POOR = 3.0  # a plan that costs less is not worth looking into other lanes for
 _WAITS_S, _CREEPS_M = 1.5, 2.5
 _BEYOND_SIGHT_M = 60.0

@@ -13,8 +13,8 @@ X, Y, YAW, CURVATURE, STATION, OFFSET = range(6)
 FREELY = np.empty(0)
 
 _SLOWEST_MPS = 4.0  # below this, the steering responds over a distance instead of a time
-_MAX_APPROACH_RAD, _MAX_CLOSING = 0.5, 0.2  # the latter is a curvature
-_UNDOING = 0.6
+_MAX_APPROACH_RAD, _MAX_CLOSING = 0.7, 0.4  # the latter is a curvature
+_UNDOING, _PREVIEW, _PREVIEW_ROWS = 0.6, 1.1, 12
 
 
 class Steering(NamedTuple):
@@ -66,7 +66,11 @@ def steer(reference: Table, steering: Steering, times: Vector, speeds: Vector, c
             askew = misalignment + min(max(offset / (2 * steering.response_m), -steepest), steepest)
             sharpest = min(_UNDOING * math.sqrt(2 * winding * abs(askew)), _MAX_CLOSING)
             closing = min(max(2 * askew / steering.response_m, -sharpest), sharpest)
-            wanted = curvatures[knot] if len(curvatures) else bend - closing
+            early = bend
+            for ahead in range(1, min(_PREVIEW_ROWS, last_row - row)):  # a bend that comes too fast is begun early
+                coming, within = reference[CURVATURE, row + ahead], _PREVIEW * winding * (row + ahead - place) * STEP_M
+                early = min(max(early, coming - within), coming + within)
+            wanted = curvatures[knot] if len(curvatures) else early - closing
             cornering, swerve, turn = (
                 speed**2 * curvature,
                 steering.swerve_per_s * seconds,

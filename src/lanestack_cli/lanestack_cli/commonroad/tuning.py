@@ -33,10 +33,10 @@ SETTINGS: dict[str, object] = {
     "lateral_acceleration_mps2": 7.0,
     "cruise_speed_mps": 14.0,
     "min_sight_s": 0.1,
-    "headway_s": 0.6,
+    "headway_s": 0.5,
     "standing_gap_m": 1.5,
     "clearance_m": 0.15,
-    "time_gap_s": 0.6,
+    "time_gap_s": 0.45,
     "steering_response_s": 0.6,
     "gates": ("collision",),
     "costs": (

@@ -10,6 +10,7 @@ import numpy as np
 from lanestack_core.arrays import Array
 from planner.goals import Goal, Stop
 from planner.lane_map import LaneMap
+from planner.motion import within
 from planner.others.sight import EYE_HEIGHT_M
 from planner.others.tracks import STANDING_MPS, Track
 from planner.reference import STATIONS_M, STEP_M
@@ -161,7 +162,11 @@ def _bent(
             blocking.append(each)
     if not (floor.any() or ceiling.any()):
         return goal, blocking
-    ramp = STATIONS_M[:count] * np.clip(_SIDEWAYS_MPS / (situation.start.speed + 1e-3), _LEAST_SLOPE, _MOST_SLOPE)
+    own_m = -goal.reference.points[0].imag
+    lacking_m = np.maximum((floor - own_m) * (floor > 0), (own_m - ceiling) * (ceiling < 0))
+    needed = (lacking_m / np.maximum(STATIONS_M[:count] - situation.start.speed / 4, 2)).max()
+    slope = max(_SIDEWAYS_MPS / (situation.start.speed + 1e-3), needed * (needed < _MOST_SLOPE))
+    ramp = STATIONS_M[:count] * within(slope, _LEAST_SLOPE, _MOST_SLOPE)
     floor, ceiling = _spread(floor, ramp), -_spread(-ceiling, ramp)
     shift_m = np.where((floor > 0) & (ceiling < 0), (floor + ceiling) / 2, floor + ceiling)
     edges_m = None if goal.edges_m is None else goal.edges_m - np.append(shift_m, np.zeros(len(STATIONS_M) - count))

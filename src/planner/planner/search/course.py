@@ -30,6 +30,7 @@ _TRACKING = 0.8  # a branch closes a gap to the path in this share of the distan
 _TOO_FAST, _STRAYING_M = 1.05, 0.2
 _TOLERANCE_M, _HOPELESS_M = 0.3, 2.5
 _CUTS_IN_KNOT = 12
+_EDGING_MPS = 0.7
 _RECOVERY_S = 2.5  # from too little room behind the vehicle ahead
 
 
@@ -78,7 +79,7 @@ class Course:
         self._gentlest, self._utmost = self._reach(self.comfortable), self._reach(self.urgent)
         self._hopeless_m = _HOPELESS_M + TIMES_S + settings.time_gap_s * start.speed
         self._bends = bend_speeds(goal.reference.curvature, vehicle, settings)
-        self._bends[: round(edging_m / STEP_M)] = WALK_MPS
+        self._bends[: round(edging_m / STEP_M)] = _EDGING_MPS
         self.path = self._lay(goal, np.minimum(self._bends, road_speeds(goal, around.kept_mps, vehicle, settings)))
         if goal.lanes and _strays(self.path[OFFSET]):  # the wheels cannot keep up, so the car slows for its own path
             self.path = self._lay(goal, np.zeros(len(STATIONS_M)), 0.9 * STEERING_SHARE)
@@ -169,7 +170,7 @@ class Course:
         speeds = np.minimum(
             np.maximum(limit[: len(stations)], slowest), np.sqrt(speed**2 + pedals.acceleration * stations)
         )
-        speeds = np.maximum(speeds, WALK_MPS)
+        speeds = np.maximum(speeds, _EDGING_MPS if self.edging_m else WALK_MPS)
         times = np.concatenate([[0.0], (2 * STEP_M / (speeds[1:] + speeds[:-1])).cumsum()])
         steering = self.steering._replace(turn_per_s=steering_share * self.steering.turn_per_s)
         return steer(goal.reference.table, steering, times, speeds, FREELY)
