@@ -71,6 +71,10 @@ class Reference:
         return cls._of(faired(points, np.minimum(1 + firmness, (_GENTLE_M / _TIGHT_M) ** 6), _GENTLE_M))
 
     @classmethod
+    def exactly(cls, points: Array) -> Reference:
+        return cls._of(np.ascontiguousarray(points))
+
+    @classmethod
     def _of(cls, smooth: Array, bends_on: bool = False) -> Reference:
         """With `bends_on`, it does so past the last point, as it did over its second half."""
         stations, headings = course(smooth)
@@ -89,9 +93,10 @@ class Reference:
         return self._of((self.points[:rows] - trail_m * np.exp(1j * (self.heading[0] + turned)))[:, None].view(float))
 
     def shifted(self, leftwards_m: Array) -> Reference:
-        """Moved sideways at its first stations, and smoothed."""
+        """Moved sideways at its first stations. The move is smoothed, and the curve's own bends stay as they are."""
         rows = slice(len(leftwards_m))
-        return self.along((self.points[rows] + 1j * leftwards_m * np.exp(1j * self.heading[rows]))[:, None].view(float))
+        smooth_m = self.along(np.column_stack([STATIONS_M[rows], leftwards_m])).table[1, rows]
+        return self._of((self.points[rows] + 1j * smooth_m * np.exp(1j * self.heading[rows]))[:, None].view(float))
 
     def moved(self, old_from_new: Pose) -> Reference | None:
         """The rest of the curve, for a car that has moved along it. None if the car has left it."""

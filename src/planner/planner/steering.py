@@ -14,7 +14,7 @@ FREELY = np.empty(0)
 
 _SLOWEST_MPS = 4.0  # below this, the steering responds over a distance instead of a time
 _MAX_APPROACH_RAD, _MAX_CLOSING = 0.7, 0.4  # the latter is a curvature
-_UNDOING, _PREVIEW, _PREVIEW_ROWS = 0.6, 1.1, 12
+_UNDOING, _PREVIEW, _PREVIEW_ROWS = 0.6, 1.4, 12
 
 
 class Steering(NamedTuple):

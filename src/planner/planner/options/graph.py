@@ -9,13 +9,13 @@ import numpy as np
 
 from lanestack_core import polyline
 from lanestack_core.arrays import Array
-from lanestack_core.vehicle import Vehicle
 from planner.goals import Goal, Stop
 from planner.lane_map import LaneMap, Match
 from planner.motion import TIMES_S
+from planner.options.body import axle_reference
 from planner.options.routes import LEFT, Routes, Way
 from planner.options.stop_lines import SHORT_OF_THE_LINE_M, StopLines
-from planner.reference import STATIONS_M, STEP_M, Reference
+from planner.reference import STATIONS_M, STEP_M
 from planner.search.arrival import Target
 from planner.situation import Situation
 
@@ -26,8 +26,7 @@ _URGENT_M = 200.0  # a change that is due within this counts double
 _LATER_S, _PLACES_M = (0.5, 2.5), 15.0  # later changes begin at fixed places, or they could be put off for ever
 _LATENESS = (0, 1.5, 4), (0.15, 0.25, 0.4)  # seconds, and the share of the cost of not changing at all
 _BEHIND = 8  # rows that are smoothed too, so that the reference does not shift as the car drives into a bend
-_JUNCTION_ROOM_M, _KERB_M = 1.0, 0.3
-_TRAIL, _UNNOTICED_M = 0.63, 0.03  # the share of the front's reach at which both ends swing equally wide
+_JUNCTION_ROOM_M = 1.0
 
 
 class GraphGoals:
@@ -146,7 +145,7 @@ class GraphGoals:
             stops.append(Stop(leave_by_m - _SHORTEST_CHANGE_M, "the route leaves the lane", binding=False))
         turn = next((lane.turn for lane in chain[:2] if lane.turn in ("left", "right")), "")
         return Goal(
-            _for_the_body(traced, vehicle),
+            axle_reference(traced, _BEHIND, vehicle),
             float(traced[_BEHIND : _BEHIND + 20, 2].min()),
             float(ends_m[-1]) if chain[-1].successors and ends_m[-1] < self._stations[-1] else math.inf,
             name=f"turn {turn}" if turn else "keep the lane",
@@ -156,20 +155,3 @@ class GraphGoals:
             stops=tuple(filter(None, stops)),
             detour=way.changes * (1 + _URGENT_M / max(min(leave_by_m, self._due_m), 2 * _SHORTEST_CHANGE_M)),
         )
-
-
-def _for_the_body(traced: Array, vehicle: Vehicle) -> Reference:
-    """The middle of the body keeps to the middle of the lane, and the rear axle trails inside it, if there is room."""
-    centre, rows = traced[:, :2], len(traced)
-    middle = Reference.along(centre)
-    trail_m = _TRAIL * vehicle.front_m
-    if np.abs(middle.curvature[:rows]).max() * trail_m**2 / 2 < _UNNOTICED_M:
-        return middle.after(_BEHIND * STEP_M)
-    trailing = middle.trailed(trail_m, rows)
-    room_m = np.maximum(traced[:, 2].min() - vehicle.width_m / 2 - _KERB_M, _UNNOTICED_M)
-    tight = np.flatnonzero(np.abs(trailing.curvature[: rows - _BEHIND]) * trail_m**2 > room_m)
-    cut_m = np.abs(trailing.locate(centre[tight], rows * STEP_M)[1]).max() if len(tight) else 0.0
-    if cut_m > room_m:
-        trail_m *= room_m / cut_m
-        trailing = middle.trailed(trail_m, rows)
-    return trailing.after(trailing.locate(centre[None, _BEHIND], 2 * _BEHIND * STEP_M)[0, 0])

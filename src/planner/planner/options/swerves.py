@@ -109,7 +109,8 @@ def _through(goal: Goal, areas: Sequence[Array]) -> tuple[slice, float] | None:
         stations, offsets = goal.reference.locate(area, min(goal.known_m, 2 * _AHEAD_M))
         inset_m = min(np.ptp(offsets) / 2, 1.0)
         offset_m = float(np.clip(0, offsets.min() + inset_m, offsets.max() - inset_m))
-        if abs(offset_m) < goal.half_width_m + 0.5 and stations.max() > 0:
+        spans_the_lane = offsets.min() < 0 < offsets.max() and np.ptp(offsets) > 1.7 * goal.half_width_m
+        if abs(offset_m) < goal.half_width_m + 0.5 and stations.max() > 0 and not spans_the_lane:
             found.append((_rows(stations.min() - 8, stations.max() + 4), offset_m))
     nearest = min(found, key=lambda each: abs(each[1]), default=None)
     return nearest if nearest and abs(nearest[1]) > 0.05 else None

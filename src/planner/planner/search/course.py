@@ -166,7 +166,7 @@ class Course:
         """The path at about the speeds to come, with a column every STEP_M, as far as the car could get and stop."""
         speed, pedals = self._situation.start.speed, self.urgent
         stations = STATIONS_M[: round((10 - self._utmost[rows.AHEAD, -1] + speed**2 / 8) / STEP_M)]
-        slowest = np.sqrt(np.maximum(speed**2 - pedals.braking * stations, 0))
+        slowest = np.sqrt(np.maximum(speed**2 - 1.4 * pedals.braking * stations, 0))
         speeds = np.minimum(
             np.maximum(limit[: len(stations)], slowest), np.sqrt(speed**2 + pedals.acceleration * stations)
         )
