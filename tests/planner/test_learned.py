@@ -87,7 +87,7 @@ def test_a_missing_cut_off_or_foreign_file_is_refused_by_name(tmp_path):
             planner(model=str(path))
 
 
-@pytest.mark.parametrize(("above", "decision"), [(-1.5, YIELD), (1.0, GO)])
+@pytest.mark.parametrize(("above", "decision"), [(-1.5, YIELD), (2.0, GO)])
 def test_a_proposal_becomes_the_decision_that_it_implies(tmp_path, above, decision):
     model = write_model(tmp_path / "model", proposer=above)
     found = search([crossing(1, 60, 4.9)], speed=12, **ON, model=model, expansions=0)

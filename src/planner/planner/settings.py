@@ -56,7 +56,7 @@ class PlannerSettings(BaseModel):
         description="The search also ends after this long: by default 0.04, unless in lockstep. With 0, results repeat",
     )
     model: str = Field(default="", description="The neural planner's model file; empty for the starter model")
-    proposals: int = Field(default=0, ge=0, le=3, description="Branches that the model proposes for each goal")
+    proposals: int = Field(default=3, ge=0, le=3, description="Branches that the model proposes for each goal")
     pruning: bool = Field(default=False, description="The model leaves out branches that lead to no safe plan")
     gates: tuple[str, ...] = Field(
         default=("lane_departure", "stopping_room", "collision", "way_out"),
@@ -65,7 +65,7 @@ class PlannerSettings(BaseModel):
     costs: tuple[str, ...] = Field(
         default=(
             *("collision", "occupancy", "road_edges", "signals", "speeding", "courtesy", "commitment"),
-            *("centring", "comfort", "cornering", "progress", "lane_choice", "route", "destination"),
+            *("centring", "comfort", "cornering", "progress", "lane_choice", "route", "destination", "learned"),
         ),
         description="Files in planner/costs that rank the plans, each as name or name:weight",
     )

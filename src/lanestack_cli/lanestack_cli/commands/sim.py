@@ -21,7 +21,8 @@ def sim(
         str,
         typer.Argument(
             metavar="SUITE",
-            help="lane-keeping, following, faults, a scenario file, a folder of them, or a Lanelet2 or CommonRoad map.",
+            help="lane-keeping, following, left-turn, merge, occluded-crossing, cut-in, signals, faults, "
+            "a scenario file, a folder of them, or a Lanelet2 or CommonRoad map.",
         ),
     ],
     episodes: Annotated[int, typer.Option(min=1, max=100_000, help="Their seeds count up from --seed.")] = 4,

@@ -13,10 +13,14 @@ import numpy as np
 from lanestack_cli.planner_bench.drives import ROAD_USERS, Drive, record
 from lanestack_cli.planner_bench.lattice import SAMPLES, plan_on_a_lattice
 from lanestack_cli.planner_bench.roads import SCENARIOS
+from lanestack_cli.planner_training.problems import Problem
 from lanestack_core.arrays import Array
 from lanestack_core.scene import Scene
 from lanestack_core.vehicle import Vehicle
 from planner.compiled import KERNELS
+from planner.learned.features import course_features
+from planner.learned.model import MODES, STARTER_MODEL, load_model
+from planner.learned.proposer import proposals
 from planner.motion import TIMES_S
 from planner.stage import PlannerSettings, PlannerStage
 
@@ -49,6 +53,7 @@ def benchmark(drives: Sequence[Drive]) -> dict[str, Any]:
         "horizon_s": round(float(TIMES_S[-1]), 1),
         "baseline": f"Frenet lattice of {SAMPLES} samples in NumPy",
         **_effort(sequences),
+        "proposal_us": _proposal_us(sequences),
         "growth": [
             _compared([[replace(scene, objects=scene.objects[:count]) for scene in drive.crowded] for drive in drives])
             for count in CROWDS
@@ -90,6 +95,20 @@ def _times_ms(plan: Callable[[Scene], object], scenes: Sequence[Scene]) -> Array
         plan(scene)
         times_s.append((time.perf_counter() - wall_s, time.process_time() - cpu_s))
     return np.array(times_s).reshape(-1, 2) * 1e3
+
+
+def _proposal_us(sequences: Sequence[Sequence[Scene]]) -> float | None:
+    """For each trajectory that is proposed, with the making of the network's inputs. None if there was no conflict."""
+    model, seconds, count = load_model(STARTER_MODEL), 0.0, 0
+    for scenes in sequences:
+        planner = _new_planner()
+        for scene in scenes[::4]:
+            planner.process(scene)
+            for course in Problem.of(planner.last_round).conflicted if planner.last_round else ():
+                began_s = time.process_time()
+                count += len(list(proposals(model, course, course_features(course), MODES)))
+                seconds += time.process_time() - began_s
+    return round(1e6 * seconds / count, 1) if count else None
 
 
 def _effort(sequences: Sequence[Sequence[Scene]]) -> dict[str, float]:
