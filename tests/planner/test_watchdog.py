@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lanestack_core.scene import RoadUser
+from lanestack_core.scene import DRIVABLE, Grid, RoadUser
 from planner.watchdog import Watchdog
 
 from .roads import Road, planner
@@ -67,7 +67,10 @@ def test_a_late_scene_gets_the_present_plan_from_where_the_car_was():
 )
 def test_nan_in_a_scene_gives_a_finite_stop_with_its_reason(spoil):
     watched = Watched()
-    plan = watched.process(spoil(scene_at(1.03)))
+    open_ground = Grid(np.full((160, 200), DRIVABLE, np.int8), 0.5, (-10, -40))
+    plan = watched.process(spoil(replace(scene_at(1.03), drivable=open_ground)))
+    assert plan.acceleration.min() == pytest.approx(-2.5, abs=0.1)
+    assert np.interp(2, plan.t, plan.speed) < plan.speed[0] - 3
     assert (plan.status, plan.speed[-1], np.isfinite([plan.x, plan.y, plan.speed]).all()) == ("stop", 0, True)
     assert "NaN" in watched.problems()[1][0]
     assert watched.process(scene_at(1.06)).status == "ok"

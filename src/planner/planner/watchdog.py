@@ -11,7 +11,7 @@ from lanestack_core.health.stamp_order import StampOrder
 from lanestack_core.odometry import Odometry
 from lanestack_core.odometry_buffer import driven_on
 from lanestack_core.pose import Pose
-from lanestack_core.scene import Scene
+from lanestack_core.scene import UNKNOWN, RoadUser, Scene
 from lanestack_core.trajectory import Trajectory
 from planner.control.course import is_usable
 from planner.explanation import Explanation
@@ -79,12 +79,18 @@ class Watchdog:
 def _is_finite(scene: Scene) -> bool:
     total = sum(line.points.sum() + line.sigma_m.sum() for line in scene.lines)
     total += sum(lane.centre.sum() + lane.half_width_m.sum() for lane in scene.lanes)
-    return math.isfinite(total) and len(_without_its_road(scene).objects) == len(scene.objects)
+    return math.isfinite(total) and all(map(_is_sound, scene.objects))
+
+
+def _is_sound(user: RoadUser) -> bool:
+    return math.isfinite(user.x + user.y + user.yaw + user.length + user.width + user.vx + user.vy)
 
 
 def _without_its_road(scene: Scene) -> Scene:
-    sound = (u for u in scene.objects if math.isfinite(u.x + u.y + u.yaw + u.length + u.width + u.vx + u.vy))
-    return replace(scene, lines=(), lanes=(), route=(), objects=tuple(sound))
+    unknown = replace(scene.drivable, cells=np.full_like(scene.drivable.cells, UNKNOWN))  # or it would be driven across
+    return replace(
+        scene, lines=(), lanes=(), route=(), drivable=unknown, objects=tuple(filter(_is_sound, scene.objects))
+    )
 
 
 def _seen_from(plan: Trajectory, stamp_ns: int) -> Trajectory:
