@@ -44,7 +44,7 @@ class FusionNode(StackNode[Settings]):
         self.advertise("scene", "occupancy", "tf", "scene_markers")
         if self._stage.learned:
             self.advertise("voxel_markers")
-            self.facts["bev_backend"] = self._stage.learned.runtime.backend
+            self.ros.get_logger().info(f"the BEV model runs on {self._stage.learned.runtime.backend}")
         self._started_s, self._silent_at_s = time.monotonic(), math.inf
         self._boxes = BoxInput(self, self._stage.add_detections)
         self._lanes_topic = self.drive_by(

@@ -21,6 +21,9 @@ from lanestack_core.camera import Camera, mount
 from lanestack_core.errors import InputError
 from lanestack_core.frame import Frame
 from lanestack_core.lens import Lens
+from lanestack_core.picture_file import read_picture
+from lanestack_core.pose import Pose
+from lanestack_core.rig import load_rig
 
 TINY = SIZES["tiny"]
 FRONT = Camera("front", Lens.from_field_of_view(160, 120, 1.5), mount(1.5, 0, 1.4))
@@ -121,6 +124,23 @@ def test_a_camera_that_changes_its_size_is_followed(plain):
         ).in_view.mean()
         < 0.1
     )
+
+
+def test_real_pinhole_and_fisheye_rigs_see_all_round(shared, model):
+    """The fisheyes come without mounts, and get a parking system's usual ones."""
+    folder, rigs = shared / "data/surround", {"pinhole": [], "fisheye": []}
+    for name, each in json.loads((folder / "nuscenes-a/frame.json").read_text())["cameras"].items():
+        ((fx, _, cx), (_, fy, cy), _), pose = each["K"], np.array(each["camera_to_ego"])
+        camera = Camera(name, Lens(each["width"], each["height"], fx, fy, cx, cy), Pose(pose[:3, :3], pose[:3, 3]))
+        rigs["pinhole"].append((Frame(0, read_picture(folder / "nuscenes-a" / each["file"])), camera))
+    for turns, (name, x, y) in enumerate([("front", 3.6, 0), ("left", 2, 1), ("back", -1, 0), ("right", 2, -1)]):
+        lens = load_rig(folder / f"fisheye/{name}.yaml").front.lens.lens()
+        camera = Camera(name, lens, mount(x, y, 0.9, 0, 0.4, turns * np.pi / 2))
+        rigs["fisheye"].append((Frame(0, read_picture(folder / f"fisheye/{name}.png")), camera))
+    for rig in rigs.values():
+        percept = BevRuntime(model, "cpu", len(rig), plain=True).process(rig, Instant(0, 0, 0, 0, 0, 0, 0))
+        assert percept.in_view.mean() > 0.95
+        assert np.isfinite(percept.drivable).all()
 
 
 def test_a_model_of_the_starters_size_fits_the_package(tmp_path):

@@ -95,11 +95,13 @@ class Painter:
         over_m = self._centres[..., 2] - ground.nan_to_num()[..., None]
         interest = torch.where(torch.stack([each.any(0) for each in seen]), self._interest[classes.long()], _HIDDEN)
         interest = interest * self._nearness * torch.where((over_m - 1).abs() > _HIGH_M - 1, _HIGH_AIR, 1.0)
-        totals = interest.flatten(1).cumsum(1)
+        totals = interest.flatten().double().cumsum(0).view(len(interest), -1)  # a GPU is slow on a few long rows
         shares = (
             torch.arange(PROBES, device=totals.device) + torch.rand(len(totals), PROBES, device=totals.device)
         ) / PROBES
-        voxels = torch.searchsorted(totals, shares * totals[:, -1:]).clamp(max=totals.shape[1] - 1)
+        voxels = torch.searchsorted(totals, totals[:, :1].lerp(totals[:, -1:], shares.double())).clamp(
+            max=totals.shape[1] - 1
+        )
         flow = self._tensor(found.flow).flatten(1, 3).gather(1, voxels[..., None].expand(-1, -1, 2))
         probes = self._centres.flatten(0, 2)[voxels], classes.flatten(1).gather(1, voxels), flow
         return ground.half(), (surface == Voxel.ROAD).byte(), *probes

@@ -75,7 +75,8 @@ def benchmark(
         if on_gpu:
             torch.cuda.empty_cache()  # of what cuDNN tried
             free, total = torch.cuda.mem_get_info()
-            result["gpu_memory_mib"] = (total - free) >> 20
+            result["gpu_memory_mib"] = (total - free) >> 20  # with the context, and the renderer's kernels
+            result["gpu_tensors_mib"] = torch.cuda.memory_reserved() >> 20
         if with_plan:
             with closing(LaneStage(LaneSettings(device=device))) as lanes:
                 result |= _figures("trajectory_", timed(learned, count, lanes)[0])

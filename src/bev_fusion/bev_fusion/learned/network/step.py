@@ -13,6 +13,7 @@ from bev_fusion.learned.network.blocks import enlarged
 from bev_fusion.learned.network.temporal import Recalled
 
 _LOWEST_M, _HEADROOM_M = -0.2, 2.2  # what stands between these heights over the ground is in the car's way
+_SURE_HEAT = 0.3  # a far object's heat is spread over many cells, however sure it is
 
 
 class Inputs(NamedTuple):
@@ -104,7 +105,7 @@ class Step(nn.Module):
         present = heats > LEAST_PROPOSAL
         found = self.network.objects(shared.bev, shared.columns, places, present)
         chances = found.classes.softmax(-1)
-        scores = (heats * present * (1 - chances[..., 0])).sqrt()
+        scores = (heats / _SURE_HEAT).clamp(max=1).sqrt() * present * (1 - chances[..., 0])
         numbers = torch.stack([scores, chances[..., 1:].argmax(-1).float()], 2)
         boxes = [found.centres, found.log_sizes.clamp(-2, 3.2).exp(), found.headings, found.velocities]
         return torch.cat([numbers, *boxes, found.path_logits.softmax(-1), found.paths.flatten(2)], 2)
