@@ -101,7 +101,7 @@ def test_the_conflict_map_agrees_with_trying_every_pair_of_places(seed):
         for pose in zip(*(np.interp(fine_m / STEP_M, range(50), each) for each in (points, path[2])), strict=True)
     ]
     middles, touches = np.array([each[0] for each in ours]), 0
-    for where, poses, count, traits in zip(found, others.poses, others.count, others.traits, strict=True):
+    for where, poses, count, traits in zip(found, others.poses, others.samples, others.traits, strict=True):
         for sample, (x, y, cos, sin) in enumerate(poses[:count]):
             near = np.flatnonzero(np.abs(middles - complex(x, y)) < 11)
             boxes = [
@@ -113,5 +113,18 @@ def test_the_conflict_map_agrees_with_trying_every_pair_of_places(seed):
             touches += len(touching)
             assert ((low <= touching) & (touching <= high)).all()
             if low < np.inf:
-                assert (low == BEHIND_US_M or low > close.min() - STEP_M) and high < close.max() + 1.5 * STEP_M
+                assert low == BEHIND_US_M or low > close.min() - STEP_M
+                assert high < close.max() + 1.5 * STEP_M
     assert touches > 100
+
+
+@pytest.mark.parametrize(
+    ("speeds", "expected"),
+    [(12 - 0.6 * np.arange(8), -6), ([0, 6, 6], 0), (10 + 0.5 * (np.arange(40) % 2), 0)],
+    ids=["hard braking", "a speed that was unknown", "jitter"],
+)
+def test_an_acceleration_is_read_from_speeds(speeds, expected):
+    tracks = Tracks()
+    for step, speed in enumerate(speeds):
+        (track,) = tracks.update([car(5, 30, speed)], step * 10**8)
+    assert track.acceleration == pytest.approx(expected, abs=0.5)

@@ -77,9 +77,9 @@ class Explanation:
         tracks: Sequence[Track],
         front_m: float,
     ) -> "Explanation":
-        index = {node.branch: place for place, node in enumerate(nodes)}
+        index: dict[Branch | None, int] = {node.branch: place for place, node in enumerate(nodes)}
         options = tuple(
-            Option(each.label, each.parent and index[each.parent], each.path[[X, Y]].T, score, each.profile[DISTANCE])
+            Option(each.label, index.get(each.parent), each.path[[X, Y]].T, score, each.profile[DISTANCE])
             for each, score in nodes
         )
         won, ranked = winner.branch, sorted(nodes, key=lambda node: (node.score.violation, node.score.total))

@@ -31,6 +31,6 @@ class GoalPose:
         """A goal in `base_link` counts from the scene before it, which is the one that the person saw."""
         now = scene.ego.odom_from_base if is_finite(scene.ego) else None
         if self._base_from_goal and (odom_from_base := self._odom_from_base or now):
-            self._base_from_goal, self._destination = None, Destination.at(odom_from_base @ self._base_from_goal)
+            self._destination, self._base_from_goal = Destination.at(odom_from_base @ self._base_from_goal), None
         self._odom_from_base = now
         return self._destination

@@ -21,7 +21,7 @@ class Labels:
         self._taken[:HEADING] = True
 
     def keep_clear(self, pixels: Array) -> None:
-        (left, top), (right, bottom) = (each.clip(0).astype(int) for each in (pixels.min(axis=0), pixels.max(axis=0)))
+        left, top, right, bottom = np.append(pixels.min(axis=0), pixels.max(axis=0)).clip(0).astype(int).tolist()
         self._taken[top : bottom + 1, left : right + 1] = True
 
     def add(self, text: str, at: Array, colour: Colour) -> None:

@@ -94,7 +94,7 @@ def _times_ms(plan: Callable[[Scene], object], scenes: Sequence[Scene]) -> Array
         wall_s, cpu_s = time.perf_counter(), time.process_time()
         plan(scene)
         times_s.append((time.perf_counter() - wall_s, time.process_time() - cpu_s))
-    return np.array(times_s).reshape(-1, 2) * 1e3
+    return np.asarray(np.reshape(times_s, (-1, 2)) * 1e3)
 
 
 def _proposal_us(sequences: Sequence[Sequence[Scene]]) -> float | None:

@@ -52,7 +52,7 @@ def _descend(
     network: nn.Module, examples: Sequence[Example], schedule: _Schedule, loss: Callable[[Tensor, Tensor], Tensor]
 ) -> None:
     inputs, targets = (torch.from_numpy(np.array(column, np.float32)) for column in zip(*examples, strict=True))
-    batches = [batch for _ in range(schedule.epochs) for batch in torch.randperm(len(inputs)).split(_BATCH)]
+    batches = [batch for _ in range(schedule.epochs) for batch in torch.split(torch.randperm(len(inputs)), _BATCH)]
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=schedule.weight_decay, fused=True)
     rates = torch.optim.lr_scheduler.OneCycleLR(optimiser, _LEARNING_RATE, len(batches), pct_start=0.15)
     for batch in batches:

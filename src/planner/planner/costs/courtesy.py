@@ -11,4 +11,4 @@ _NOTICED_MPS2 = 1.3
 
 
 def cost(candidates: Candidates, situation: Situation) -> Array:
-    return np.array([branch.outcome.forced for branch in candidates.branches]) / _NOTICED_MPS2**2
+    return np.array([branch.outcome.forced / _NOTICED_MPS2**2 for branch in candidates.branches])

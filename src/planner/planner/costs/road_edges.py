@@ -20,7 +20,7 @@ def cost(candidates: Candidates, situation: Situation) -> Array:
         0.0 if goal.edges_m is None else _beyond(branch.path, goal.reference.table, goal.edges_m, front_m, half_m)
         for goal, branch in zip(candidates.goals, candidates.branches, strict=True)
     ]
-    return np.array(beyond_m) / _NOTICED_M
+    return np.asarray(np.divide(beyond_m, _NOTICED_M))
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -113,7 +113,7 @@ def _card(text: str, path: Path) -> ModelCard:
     return ModelCard.model_validate_json(text)
 
 
-def _network(file: safe_open, name: str, path: Path) -> Network:
+def _network(file: Any, name: str, path: Path) -> Network:
     shapes = list(enumerate(pairwise(WIDTHS[name])))
     return Network(
         tuple(_tensor(file, f"{name}.{layer}.weight", list(shape), path) for layer, shape in shapes),
@@ -121,7 +121,7 @@ def _network(file: safe_open, name: str, path: Path) -> Network:
     )
 
 
-def _tensor(file: safe_open, name: str, shape: list[int], path: Path) -> Array:
+def _tensor(file: Any, name: str, shape: list[int], path: Path) -> Array:
     if name not in set(file.keys()):
         raise InputError(path, f"tensor {name} is missing")
     stored = file.get_slice(name)

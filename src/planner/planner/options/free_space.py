@@ -33,7 +33,8 @@ def free_space_goals(grid: Grid, vehicle: Vehicle, target: Array | None) -> list
     worth = (open_ * (1 + np.minimum(room_m / _AMPLE_M, 1))).sum(axis=1) - _BEND_COST_M * np.abs(thirds).sum(axis=1)
     if target is not None:
         worth -= 2 * np.where(open_, np.abs(points - complex(*target)), np.inf).min(axis=1)
-    goals, usable = [], length_m >= _SHORTEST_M
+    goals: list[Goal] = []
+    usable = length_m >= _SHORTEST_M
     while usable.any() and len(goals) < 2:
         best = int(np.where(usable, worth, -np.inf).argmax())
         curve = np.append(0, points[best])[:, None].view(float)

@@ -27,14 +27,14 @@ _VULNERABLE = ("pedestrian", "bicycle", "motorcycle")
 
 
 class Forecast(NamedTuple):
-    """One entry for each intent. `poses` are (M, SAMPLES, 4) box poses, `spacing` apart, of which `count` are used.
+    """One entry for each intent. `poses` are (M, SAMPLES, 4) box poses, `spacing` apart, of which `samples` are used.
 
     `distance` and `speed` are (M, T), every STEP_S. `user` is the index of the track.
     """
 
     poses: Stack
     spacing: Vector
-    count: Indices
+    samples: Indices
     distance: Table
     speed: Table
     traits: Table
@@ -72,7 +72,7 @@ def _lay(laid: Forecast, lanes: Packed, chains: IndexTable, intents: Table, star
         _drive(intent, limits, 1.0, laid.distance[index], laid.speed[index])
         reach = laid.distance[index, -1]
         spacing = laid.spacing[index] = max(reach / (SAMPLES - 2), _LEAST_SPACING_M)
-        count = laid.count[index] = min(int(reach / spacing) + 2, SAMPLES) if reach else 1
+        count = laid.samples[index] = min(int(reach / spacing) + 2, SAMPLES) if reach else 1
         x, y, yaw = starts[index, 0], starts[index, 1], starts[index, 2]
         for sample in range(count):
             poses[sample, 0] = x + sample * spacing * math.cos(intent[_COURSE])

@@ -107,7 +107,9 @@ def _in_the_shadow(
     east, north, _ = points[row - 1] - points[row + 1]
     yaw, speed = math.atan2(north, east), min(lanes.lanes[each].speed_limit_mps for each in chain)
     speed = speed if speed < math.inf else _UNSIGNED_MPS
-    track = Track(-1 - lanes.lanes[chain[-1]].id, "ghost", *points[row, :2].tolist(), yaw, *_CAR_M, yaw, speed)
+    track = Track(
+        -1 - lanes.lanes[chain[-1]].id, "ghost", points.item(row, 0), points.item(row, 1), yaw, *_CAR_M, yaw, speed
+    )
     onward = chain + tuple(lanes.successors[chain[-1]][:1])
     return track, Intent(0, onward, _PROBABILITY, speed, gives_way=0.3, course=yaw, station_m=stations[row])
 
@@ -137,7 +139,7 @@ def hidden_walkers(
                 2 * pedals.braking * (walks_s - pedals.lost_s(settings.reaction_s)), settings.creep_speed_mps
             )
             yaw = goal.reference.heading[int(stations[row])] - math.copysign(math.pi / 2, offsets[row])
-            track = Track(-1, "ghost", *points[row].tolist(), yaw, *_WALKER_M, yaw, pace_mps)
+            track = Track(-1, "ghost", points.item(row, 0), points.item(row, 1), yaw, *_WALKER_M, yaw, pace_mps)
             walkers.append(Walker(track, float(stations[row]), speed_mps))
     return walkers
 

@@ -49,7 +49,9 @@ class Intent(NamedTuple):
 def intents(tracks: Sequence[Track], lanes: LaneMap) -> list[Intent]:
     matches = lanes.matches(np.array([(track.x, track.y, track.course) for track in tracks]).reshape(-1, 3))
     crossings = [
-        lane.centre[[0, -1]] @ (1, 1j) for lane in lanes.lanes if lane.kind == "crossing" and lane.signal != "red"
+        (lane.centre[[0, -1]] @ (1, 1j)).tolist()
+        for lane in lanes.lanes
+        if lane.kind == "crossing" and lane.signal != "red"
     ]
     found: list[Intent] = []
     for user, (track, own) in enumerate(zip(tracks, matches, strict=True)):

@@ -12,7 +12,7 @@ STANDING_MPS = 0.3
 
 _SMOOTHING_S, _MOST_SMOOTHING_S = 0.2, 1.2
 _JITTER_S, _JITTERY_MPS3 = 2.0, 6.0
-_HARDEST_MPS2 = 10.0
+_HARDEST_MPS2, _JUMP_MPS2 = 10.0, 14.0
 _FORGOTTEN_S = 1.0
 _LARGEST = 1e3  # metres, or metres a second
 
@@ -68,7 +68,9 @@ def _track(user: RoadUser, last: Track | None, elapsed_s: float) -> Track:
 
 def _past(last: Track, speed: float, elapsed_s: float) -> tuple[float, float, float, float]:
     """The last four fields of its track."""
-    latest = within((speed - last.speed) / elapsed_s, -_HARDEST_MPS2, _HARDEST_MPS2) if elapsed_s else last.latest_mps2
+    latest = (speed - last.speed) / elapsed_s if elapsed_s else math.inf
+    # No vehicle's speed jumps, so a jump is a better estimate, as when a new track's speed is first known.
+    latest = within(latest, -_HARDEST_MPS2, _HARDEST_MPS2) if abs(latest) < _JUMP_MPS2 else last.latest_mps2
     jitter = last.jitter_mps3 + (abs(latest - last.latest_mps2) - last.jitter_mps3 * elapsed_s) / _JITTER_S
     smoothing_s = min(_SMOOTHING_S * (1 + (jitter / _JITTERY_MPS3) ** 2), _MOST_SMOOTHING_S)
     acceleration = last.acceleration + (latest - last.acceleration) * min(elapsed_s / smoothing_s, 1.0)

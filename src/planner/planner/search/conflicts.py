@@ -46,7 +46,7 @@ def conflict_map(path: Table, body: Body, others: Forecast, creeps_m: float) -> 
         cos, sin = math.cos(path[YAW, row]), math.sin(path[YAW, row])
         ours[row, 0], ours[row, 1] = path[X, row] + body.middle_m * cos, path[Y, row] + body.middle_m * sin
         ours[row, 2], ours[row, 3] = cos, sin
-    found = np.empty((len(others.count), 3, SAMPLES))
+    found = np.empty((len(others.samples), 3, SAMPLES))
     for index in range(len(found)):
         traits, poses = others.traits[index], others.poses[index]
         along, across = traits[HALF_LENGTH], traits[HALF_WIDTH]
@@ -61,7 +61,7 @@ def conflict_map(path: Table, body: Body, others: Forecast, creeps_m: float) -> 
                 -math.inf,
                 0.0,
             )
-            if not skip_to <= sample < others.count[index]:
+            if not skip_to <= sample < others.samples[index]:
                 continue
             theirs = poses[sample, 0], poses[sample, 1], poses[sample, 2], poses[sample, 3]
             nearest, apart_m = _nearest(ours, poses[sample], nearest)

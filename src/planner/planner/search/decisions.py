@@ -55,7 +55,7 @@ def encounters(conflicts: Stack, others: Forecast, intent: Indices, manners: Man
         driven, speed, first = others.distance[index], others.speed[index], 0
         while where[LOW, first] == math.inf:
             first += 1
-        same_way, everywhere = where[ALONG, first] > SAME_WAY, (others.count[index] - 1) * spacing
+        same_way, everywhere = where[ALONG, first] > SAME_WAY, (others.samples[index] - 1) * spacing
         entry[each] = _span(where, spacing, 0.0, everywhere)[0]
         role[each] = MEETS
         if first == 0 and where[LOW, 0] > BEHIND_US_M and (same_way or not everywhere) and not traits[GHOST]:

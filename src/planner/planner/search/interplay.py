@@ -118,7 +118,7 @@ def roll_out(
         if probability >= LIKELY and role != FOLLOWS and not (traits[GHOST] and met.entry[each] < 0):
             if early > _ABLE_MPS2 and touches <= _CERTAIN_KNOT:
                 sample = min(
-                    int(others.distance[index, touches] / others.spacing[index] + 0.5), others.count[index] - 1
+                    int(others.distance[index, touches] / others.spacing[index] + 0.5), others.samples[index] - 1
                 )
                 ours, theirs = v[touches], others.speed[index, touches]
                 closing = math.sqrt(max(ours**2 + theirs**2 - 2 * ours * theirs * conflicts[index, ALONG, sample], 0.0))
