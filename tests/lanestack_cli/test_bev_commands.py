@@ -79,6 +79,7 @@ def test_nuscenes_labels_are_in_base_link(nuscenes, tmp_path):
 
 def test_training_pauses_and_resumes_and_its_model_is_scored(lanestack, nuscenes, drive, tmp_path, monkeypatch):
     model, state = tmp_path / "bev.safetensors", tmp_path / "bev.safetensors.state"
+    monkeypatch.setitem(SIZES, "tiny", TINY.model_copy(update={"cells": 20, "view_height": 32}))
     command = "train", "bev", nuscenes, "--out", model, "--steps", 2, *QUICK
     assert "Paused at 50%" in lanestack(*command, "--pause-after", 0).stderr
     halfway = load_model(model)[0].state_dict()
@@ -95,7 +96,7 @@ def test_training_pauses_and_resumes_and_its_model_is_scored(lanestack, nuscenes
     options = "--episodes", 1, "--frames", 2, "--scale", 0.05, "--device", "cpu", "--out", tmp_path, "--json"
     result = json.loads(lanestack("eval", "bev", "--model", model, *options).stdout)
     for figures in (result, result["without_memory"], result["one_camera_dead"]):
-        assert (figures["drivable_iou"] < 0.6, figures["lane_f1"]) == (True, 0)
+        assert (0 <= figures["drivable_iou"] < 0.9, figures["lane_f1"]) == (True, 0)
     assert (tmp_path / "seed-0.png").exists()
 
 

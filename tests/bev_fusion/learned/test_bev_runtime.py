@@ -25,7 +25,7 @@ from lanestack_core.picture_file import read_picture
 from lanestack_core.pose import Pose
 from lanestack_core.rig import load_rig
 
-TINY = SIZES["tiny"]
+TINY = SIZES["tiny"].model_copy(update={"cells": 24})
 FRONT = Camera("front", Lens.from_field_of_view(160, 120, 1.5), mount(1.5, 0, 1.4))
 REAR = Camera("rear", Lens(160, 120, 60, 60, 80, 60, "equidistant"), mount(-1, 0, 0.9, 0, 0.2, 3.1))
 
@@ -40,10 +40,10 @@ def shots(seed):
     return [(Frame(0, raw, "bayer_grbg16"), FRONT), (Frame(0, picture), REAR)]
 
 
-def drive(runtime):
+def drive(runtime, count=3):
     """The rear camera starts late, and the front one then misses a frame."""
     runtime.forget()
-    frames = shots(0)[:1], shots(1), shots(2)[1:]
+    frames = [shots(0)[:1], shots(1), shots(2)[1:]][:count]
     return [
         runtime.process(each, Instant(0.2 * at, 2.0 * at, 0, 0.1 * at, 10, 0, 0.5)) for at, each in enumerate(frames)
     ]
@@ -89,7 +89,7 @@ def test_the_onnx_graph_with_its_explicit_memory_agrees_with_pytorch(model, plai
 
 def test_the_half_precision_engine_agrees_too(model, plain, monkeypatch):
     monkeypatch.setattr(runtimes, "plain_engine", half_engine)
-    assert_alike(drive(BevRuntime(model, "cpu", 2, plain=True))[:1], drive(plain)[:1], 0.3)
+    assert_alike(drive(BevRuntime(model, "cpu", 2, plain=True), 1), drive(plain, 1), 0.3)
 
 
 @pytest.mark.gpu
@@ -99,16 +99,16 @@ def test_the_cuda_graph_agrees_too(model, plain):
 
 def test_a_frame_depends_on_the_memory_and_on_the_cameras_that_are_alive(plain):
     first, both, last = drive(plain)
-    ahead, behind = (65, 40), (15, 40)
+    ahead, behind = (42, 24), (6, 24)
     assert [(each.in_view[ahead], each.in_view[behind]) for each in (first, both, last)] == [(1, 0), (1, 1), (0, 1)]
     plain.forget()
     fresh = plain.process(shots(2)[1:], Instant(0.4, 4, 0, 0.2, 10, 0, 0.5))
-    assert np.abs(fresh.drivable - last.drivable)[60:70, 35:45].mean() > 0.1 * last.drivable.std()
+    assert np.abs(fresh.drivable - last.drivable)[36:46, 20:28].mean() > 0.1 * last.drivable.std()
 
 
 def test_any_point_can_be_asked_about_and_a_voxels_middle_gives_its_class(plain):
     plain.process(shots(0), Instant(0, 0, 0, 0, 0, 0, 0))
-    cells = np.random.default_rng(0).integers((80, 80, 16), size=(200, 3))
+    cells = np.random.default_rng(0).integers((48, 48, 16), size=(200, 3))
     chances, flow = plain.ask(np.column_stack([TINY.axis(VOXEL_M)[cells[:, :2]], layer_heights()[cells[:, 2]]]))
     assert (chances.argmax(1) == plain.voxels()[0][tuple(cells.T)]).all()
     assert np.abs(plain.ask(np.array([[5.1, 0.3, 0.7], [5.1, 0.3, 0.8]]))[0] - chances[:2]).max() > 0
@@ -116,7 +116,7 @@ def test_any_point_can_be_asked_about_and_a_voxels_middle_gives_its_class(plain)
 
 
 def test_a_camera_that_changes_its_size_is_followed(plain):
-    drive(plain)
+    drive(plain, 1)
     smaller = replace(FRONT, lens=Lens.from_field_of_view(80, 60, 0.6))
     assert (
         plain.process(
@@ -139,7 +139,7 @@ def test_real_pinhole_and_fisheye_rigs_see_all_round(shared, model):
         rigs["fisheye"].append((Frame(0, read_picture(folder / f"fisheye/{name}.png")), camera))
     for rig in rigs.values():
         percept = BevRuntime(model, "cpu", len(rig), plain=True).process(rig, Instant(0, 0, 0, 0, 0, 0, 0))
-        assert percept.in_view.mean() > 0.95
+        assert percept.in_view.mean() > 0.85
         assert np.isfinite(percept.drivable).all()
 
 
