@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import count
+from typing import Any, cast
 
 import av
 
@@ -22,7 +23,7 @@ class MessageDecoder:
     """Messages before the first key frame give no frame, and are left out."""
 
     def __init__(self, codec: str, leave_out: Callable[[str], None]) -> None:
-        self._decoder = av.VideoCodecContext.create(codec, "r")
+        self._decoder = cast(av.VideoCodecContext, av.CodecContext.create(codec, "r"))
         self._decoder.options = dict(DECODER_OPTIONS)
         self._leave_out = leave_out
         self._numbers = count()
@@ -39,7 +40,7 @@ class MessageDecoder:
         yield from self._frames(None)
         self._give_up(keep=0)
 
-    def _frames(self, packet: av.Packet | None) -> Iterator[Frame]:
+    def _frames(self, packet: "av.Packet[Any] | None") -> Iterator[Frame]:
         try:
             for picture in self._decoder.decode(packet):
                 if picture.pts in self._stamps_ns:

@@ -69,14 +69,14 @@ class VideoSource(Source):
             short = not container.duration or end_s < container.duration / av.time_base - _SLACK_S - 1 / rate
             cut = cut or (lacking and short)
         elif container.format.name == "mpegts":
-            cut = cut or all(container.size % size for size in _TS_PACKET_BYTES)
+            cut = cut or all(self.path.stat().st_size % size for size in _TS_PACKET_BYTES)
         else:
             cut = cut or packets < stream.frames
         if cut:
             stated = f" of its {stream.frames}" if packets < stream.frames else ""
             self._warn(f"the video is cut off, or was never closed, after {packets}{stated} frames")
 
-    def _pictures(self, stream: av.VideoStream, packet: av.Packet | None) -> list[av.VideoFrame]:
+    def _pictures(self, stream: av.VideoStream, packet: "av.Packet[Any] | None") -> list[av.VideoFrame]:
         try:
             pictures = stream.decode(packet)
         except av.FFmpegError:

@@ -25,7 +25,7 @@ class Labels:
         self._taken[top : bottom + 1, left : right + 1] = True
 
     def add(self, text: str, at: Array, colour: Colour) -> None:
-        (height, width), length = self._taken.shape, text_width(text, _SIZE) + 8
+        (height, width), length = self._panel.shape[:2], text_width(text, _SIZE) + 8
         for aside, below, side in product(_ASIDE_PX, _BELOW_PX, (1, -1)):
             near, y = round(at[0]) + side * aside, round(at[1]) + below
             left = min(near, near + side * length)

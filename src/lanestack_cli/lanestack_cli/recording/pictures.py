@@ -64,9 +64,9 @@ class Pictures:
     def close(self) -> None:
         self._submit(0, self._write_rest)
         self._thread.shutdown()
-        for file in filter(None, (self._bag, self._video)):
+        for close in [file.close for file in (self._bag, self._video) if file]:
             try:
-                file.close()
+                close()
             except OSError as error:
                 self.error = self.error or error
         for _, written in self._waiting:

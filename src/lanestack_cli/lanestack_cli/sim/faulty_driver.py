@@ -77,9 +77,9 @@ class FaultyDriver(StackDriver):
         if PLANNER not in self._dead and (plan := self._chain.planner.watch()):
             self._hand_over(plan)
         if FOLLOWER not in self._dead:
-            commands = [self._follower.process(sample, now_s) for sample in samples] or [self._follower.watch(now_s)]
-            if commands[-1]:
-                self._command, self._commanded_s = commands[-1], now_s
+            commands = [self._follower.process(sample, now_s) for sample in samples]
+            if command := commands[-1] if commands else self._follower.watch(now_s):
+                self._command, self._commanded_s = command, now_s
         elif now_s - self._commanded_s > _CARS_PATIENCE_S:
             self._command = DriveCommand(0, self._command.steering_rad, 0.0, _CARS_BRAKING_MPS2)
         self.witness.watch(self._problems(), self._status != "stop" and not self._follower.fault and not self._dead)

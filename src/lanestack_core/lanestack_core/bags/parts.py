@@ -98,5 +98,5 @@ def _listed(metadata: Path) -> list[str]:
                 break
             if isinstance(event, yaml.ScalarEvent) and event.value == "relative_file_paths":
                 items = takewhile(lambda item: isinstance(item, yaml.ScalarEvent), islice(events, 1, _MAX_PARTS))
-                return [item.value for item in items]
+                return [item.value for item in items if isinstance(item, yaml.ScalarEvent)]
     return []

@@ -29,7 +29,7 @@ def odometry_fields(odometry: Odometry) -> Fields:
 def read_odometry(message: Message, tree: TransformTree | None = None) -> Odometry | None:
     """The motion of `base_link`, which is the message's child frame unless the tree says how the two differ."""
     odom_from_child = read_pose(message.pose.pose.position, message.pose.pose.orientation)
-    return odom_from_child and _motion(message, odom_from_child, tree)
+    return _motion(message, odom_from_child, tree) if odom_from_child else None
 
 
 class OdometryReader:
