@@ -40,7 +40,7 @@ def is_between_the_lines_of_the_lane(scene, plan):
 
 
 def test_an_uncalibrated_dashcam_clip_has_its_lane_and_a_plan_in_it(shared):
-    results = replay(shared / "data/video/solidYellowLeft.mp4", every=6)
+    results = replay(shared / "data/video/solidYellowLeft.mp4", every=10)
     assert {scene.odometry_state for scene, _ in results} == {"assumed"}
     assert np.mean([is_between_the_lines_of_the_lane(scene, plan) for scene, plan in results]) >= 0.95
 

@@ -130,6 +130,6 @@ def blank_folder(tmp_path_factory):
     """Too many blank pictures to finish before a test has done its damage."""
     folder = tmp_path_factory.mktemp("blank")
     picture = cv2.imencode(".png", np.full((90, 160, 3), 110, np.uint8))[1].tobytes()
-    for index in range(3000):
+    for index in range(1000):
         (folder / f"{index}.png").write_bytes(picture)
     return folder

@@ -23,21 +23,19 @@ def still_there(nodes):
     return [name for name, pid in nodes.items() if Path(f"/proc/{pid}").exists()]
 
 
-@pytest.mark.parametrize(("mode", "processes"), [pytest.param([], 4, marks=pytest.mark.ros), (["--in-process"], 0)])
-def test_ctrl_c_leaves_a_readable_recording_and_no_process(lanestack, blank_folder, mode, processes):
-    run = lanestack("run", blank_folder, *mode)
+def test_ctrl_c_leaves_a_readable_recording(lanestack, blank_folder):
+    run = lanestack("run", blank_folder, "--in-process")
     run.wait_for_frames(2)
-    nodes = run.nodes()
+    assert not run.nodes()
     os.killpg(run.process.pid, signal.SIGINT)
     run.finish(status=130)
-    assert (len(nodes), still_there(nodes)) == (processes, [])
     assert "Traceback" not in run.stderr
     assert_readable(run, "interrupted")
 
 
 @pytest.mark.ros
-def test_each_killed_node_is_restarted_and_no_frame_of_a_looped_file_is_lost_or_repeated(lanestack, raw_bag):
-    run = lanestack("run", raw_bag, "--loop", "--no-overlay", "--no-record")
+def test_each_killed_node_is_restarted_no_frame_is_lost_or_repeated_and_ctrl_c_leaves_no_process(lanestack, raw_bag):
+    run = lanestack("run", raw_bag, "--loop")
     run.wait_for_frames(1)
     nodes = run.nodes()
     segments = re.findall(r"/dev/shm/fastrtps_[0-9a-f]+$", Path(f"/proc/{nodes['bev_fusion']}/maps").read_text(), re.M)
@@ -45,8 +43,10 @@ def test_each_killed_node_is_restarted_and_no_frame_of_a_looped_file_is_lost_or_
         os.kill(pid, signal.SIGKILL)
         run.wait_for_frames((run.out / "frames.jsonl").read_text().count("\n") + 3)
     nodes = run.nodes()
-    run.process.send_signal(signal.SIGINT)
+    os.killpg(run.process.pid, signal.SIGINT)
     summary = run.finish().summary()
+    assert (len(nodes), "Traceback" in run.stderr) == (4, False)
+    assert_readable(run, "interrupted")
     assert (summary["restarts"], still_there(nodes)) == (dict.fromkeys(nodes, 1), [])
     assert not any(Path(segment).exists() for segment in segments)
     assert "the planner node was killed by SIGKILL, and has been restarted" in summary["warnings"]
