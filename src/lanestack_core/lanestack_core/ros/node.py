@@ -1,5 +1,6 @@
 """What all nodes do alike: settings, topics by role, newest-wins input, acknowledgements and diagnostics."""
 
+import gc
 import math
 import signal
 import sys
@@ -218,6 +219,7 @@ def run_node(make_node: Callable[[], StackNode[Any]]) -> None:
     signal.signal(signal.SIGTERM, stop)
     try:
         node = make_node()
+        gc.freeze()  # a full collection over the imported libraries would stall the node for several frames
         if not signalled:
             node.run()
     except StoppedError:
