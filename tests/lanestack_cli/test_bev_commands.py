@@ -1,5 +1,6 @@
 import json
 import math
+import os
 import shutil
 import sys
 from contextlib import nullcontext
@@ -15,6 +16,7 @@ from bev_fusion.learned.develop import develop
 from bev_fusion.learned.lane_graph.from_lanes import Tokeniser
 from bev_fusion.learned.layout import OBJECT_LABELS, SIZES, Voxel
 from bev_fusion.learned.model_file import load_model
+from bev_fusion.learned.network.blocks import Conv
 from bev_fusion.learned.percept import Percept
 from bev_fusion.learned.runtime import BevRuntime
 from bev_fusion.learned.training.labels import box_cells
@@ -144,14 +146,22 @@ def test_training_sees_what_a_raw_frame_gives_and_its_labels_lie_on_it(drive, mo
 
 def test_the_optimiser_fits_and_skips_a_batch_with_nan():
     torch.manual_seed(0)
-    network = torch.nn.Sequential(torch.nn.Conv2d(4, 20, 3), torch.nn.ReLU(), torch.nn.Conv2d(20, 9, 1))
+    network = torch.nn.Sequential(Conv(4, 20, 3), torch.nn.Conv2d(20, 9, 1))
     optimiser = Optimiser(network.to(memory_format=torch.channels_last))
-    inputs, wanted, losses = torch.randn(8, 4, 3, 3), torch.randn(8, 9, 1, 1), []
+    inputs, wanted, losses = torch.randn(8, 4, 1, 1), torch.randn(8, 9, 1, 1), []
     for step in range(1, 80):
         losses.append((network(inputs * (math.nan if step == 5 else 1)) - wanted).square().mean())
         losses[-1].backward()
         optimiser.step(step, 0.03)
     assert losses[-1] < 0.02 * losses[0]
+    assert (network.eval()(inputs) - wanted).square().mean() < 0.1 * losses[0]
+
+
+def test_workers_leave_numba_its_threads(monkeypatch):
+    monkeypatch.setattr(os, "environ", {})
+    monkeypatch.setattr(Supply, "_order", lambda _: None)
+    Supply(list, 0, 1, print).close()
+    assert (os.environ["OMP_NUM_THREADS"], "NUMBA_NUM_THREADS" in os.environ) == ("1", False)
 
 
 def test_one_clip_that_fails_is_left_out_and_many_end_the_run():

@@ -24,6 +24,8 @@ class Optimiser:
         sizes, device = [each.numel() for each in self._parameters], self._parameters[0].device
         self._gradient, self._step, self.mean, self.squares = torch.zeros(4, sum(sizes) + 1, device=device)
         self._gradients, self._steps = self._views(self._gradient), self._views(self._step)
+        self._statistics = [each for name, each in network.named_buffers() if ".running_" in name]
+        self._finite_statistics = torch.cat(self._statistics)
 
         outputs = {id(module.weight) for module in network.modules() if isinstance(module, Exact)}
         self._decaying, alike = [], defaultdict(list)
@@ -57,7 +59,15 @@ class Optimiser:
             torch._foreach_add_(self._parameters, self._steps, alpha=-rate)  # type: ignore[arg-type]
         for parameter in self._parameters:
             parameter.grad = None
+        self._keep_statistics_finite()
         return length  # type: ignore[no-any-return]
+
+    def _keep_statistics_finite(self) -> None:
+        """A batch norm would keep one batch's NaN for ever, with no sign in the losses, and spoil the model's file."""
+        now = torch.cat(self._statistics)
+        self._finite_statistics = torch.where(now.isfinite(), now, self._finite_statistics)
+        parts = torch.split(self._finite_statistics, list(map(len, self._statistics)))
+        torch._foreach_copy_(self._statistics, parts)
 
     def _views(self, flat: Tensor) -> list[Tensor]:
         sizes = [each.numel() for each in self._parameters]

@@ -16,7 +16,8 @@ from lanestack_core.errors import InputError
 
 Prepared = TypeVar("Prepared")
 
-_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
+# Not NUMBA_NUM_THREADS: once its threads run, Numba refuses to compile in a process where that has changed.
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 _AHEAD = 2  # jobs for each worker
 _MOST_FAILURES = 5  # in a row
 
