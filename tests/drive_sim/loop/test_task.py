@@ -30,6 +30,15 @@ def test_the_route_turns_as_asked_and_the_goal_lies_past_the_junction(episode, s
     assert time_limit_s > goal_m / 5 + sum(lanelet.signal.cycle_s for lanelet in passed if lanelet.signal) > goal_m / 5
 
 
+def test_the_car_starts_slowly_enough_for_a_stop_sign_just_ahead(episode):
+    text = SHORT + "map: {road: urban, features: [crossroads], controls: [stop]}\n"
+    with episode(text) as drive:
+        ends = zip(drive.route.ids, drive.route.ends_m, strict=True)
+        line_m = next(end_m for id, end_m in ends if drive.world.lanelet(id).control == "stop")
+    with episode(text + f"start: {{along_m: {line_m - Vehicle().front_m - 4.5}, speed_mps: 8}}") as drive:
+        assert drive.car.speed == pytest.approx(3, abs=0.01)  # 3 m in a second, and 1.5 m of braking
+
+
 def test_a_built_world_is_driven_and_a_slow_vehicle_gets_its_time(tmp_path):
     build_world(generate(MapSpec(length_m=200), 0), tmp_path / "world", 0)
 

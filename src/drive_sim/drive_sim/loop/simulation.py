@@ -28,7 +28,8 @@ from lanestack_core.vehicle import Vehicle
 
 _LEAST_TICK_RATE_HZ = 50.0
 _START_CORNERING_MPS2, _START_BRAKING_MPS2 = 2.0, 1.5
-_FIRST_BENDS_M = np.arange(0.0, 50.0, 2.0)
+_STOPPING_MPS2, _REACTION_S = 3.0, 1.0
+_FIRST_BENDS_M, _FIRST_LINES_M = np.arange(0.0, 50.0, 2.0), 200.0
 
 
 class Driver(Protocol):
@@ -106,6 +107,17 @@ class Simulation:
         bends = np.abs([route.course_at(start.along_m + each)[2] for each in ahead_m]).clip(1e-6)
         cornering_mps = math.sqrt((_START_CORNERING_MPS2 / bends + 2 * _START_BRAKING_MPS2 * ahead_m).min())
         limit_mps = self.world.lanelet(route.ids[route.index_at(start.along_m)]).speed_limit_mps
-        speed_mps = min(draw(start.speed_mps, rng), limit_mps, cornering_mps, vehicle.max_speed_mps)
+        clear_m, late_mps = self._clear_m(route, start.along_m + vehicle.front_m), _STOPPING_MPS2 * _REACTION_S
+        stopping_mps = math.sqrt(late_mps**2 + 2 * _STOPPING_MPS2 * clear_m) - late_mps
+        speed_mps = min(draw(start.speed_mps, rng), limit_mps, cornering_mps, stopping_mps, vehicle.max_speed_mps)
         dynamics, ground = self.scenario.dynamics, self.world.ground
         return Car(vehicle, dynamics, ground, self.seed, place, speed_mps, curvature, self._sensors.wheel_scale)
+
+    def _clear_m(self, route: Route, bumper_m: float) -> float:
+        """From the bumper to the first stop sign ahead, or signal that is not green at the start."""
+        for id, line_m in zip(route.ids, route.ends_m, strict=True):
+            if bumper_m <= line_m < bumper_m + _FIRST_LINES_M:
+                lane = self.world.lanelet(id)
+                if lane.control == "stop" or (lane.signal and lane.signal.colour(0) != "green"):
+                    return line_m - bumper_m
+        return math.inf

@@ -32,7 +32,7 @@ class Start(_Section):
     lane: Literal["any", "leftmost", "rightmost", "ramp"] = Field(default="any", description="The seed picks any")
     along_m: float = Field(default=START_M, ge=START_M, le=1e4, description="From the beginning of that lane")
     speed_mps: Annotated[Drawn, between(0, 60)] = Field(
-        default=(8, 12), description="Lowered to the speed limit, and to what the first bend allows"
+        default=(8, 12), description="Lowered to the speed limit, and to what the first bend and stop line allow"
     )
     offset_m: Annotated[Drawn, between(-5, 5)] = Field(default=(-0.3, 0.3), description="Left of the lane's middle")
     heading_deg: Annotated[Drawn, between(-45, 45)] = Field(default=(-1, 1), description="Left of the lane's")
