@@ -10,7 +10,7 @@ from planner.others.tracks import Tracks
 from planner.solids import Solids
 
 from .roads import VEHICLE
-from .streets import LINE_M, STRAIGHT_ON, Street, car, crossroads, overlap, van
+from .streets import LINE_M, RIGHT_TURN, STRAIGHT_ON, Street, arc, car, crossroads, lane, overlap, van
 
 HOUSE = (20 - 35j, 47 - 4j, 6)
 
@@ -73,3 +73,21 @@ def test_a_hidden_road_that_has_to_give_way_to_us_does_not_slow_the_car():
     lanes = [replace(each, control="stop") if each.id == 21 else each for each in crossroads()]
     plan, found = Street(lanes, route=STRAIGHT_ON, blocks=[HOUSE]).search(at=15)
     assert (found.ghosts, plan.speed.min()) == ((), pytest.approx(10))
+
+
+@pytest.mark.parametrize(("at", "speed"), [(15, 5), (30, 0)])
+def test_a_ghost_that_would_come_down_our_own_lane_does_not_freeze_the_car(at, speed):
+    """Both streets have one lane, which serves both ways."""
+    corner = arc(LINE_M - 6.25j, 6.25, 0.25, 0)
+    lanes = [
+        lane(1, -30, LINE_M, successors=(6,), control="yield"),
+        lane(6, *corner, successors=(7,), turn="right"),
+        lane(7, 46.25 - 6.25j, 46.25 - 250j, successors=(99,)),
+        lane(17, 46.25 - 250j, 46.25 - 6.25j, successors=(16,)),
+        lane(16, *corner[::-1], successors=(11,), turn="left"),
+        lane(11, LINE_M, -200),
+    ]
+    slow = [replace(each, speed_limit_mps=5.0) for each in lanes]
+    driven = Street(slow, route=RIGHT_TURN, blocks=[(20 - 35j, 41 - 5j, 6)]).drive(14, at=at, speed=speed)
+    assert driven.explanations[0].ghosts
+    assert driven.y[-1] < -20

@@ -23,6 +23,7 @@ _SIDES = {LEFT: "left", -LEFT: "right"}
 _CHANGE_S, _SHORTEST_CHANGE_M = 3.0, 14.0
 _EARLY_SHARE = 0.15  # of a change lies before the beginning of its lane
 _URGENT_M = 200.0  # a change that is due within this counts double
+_ASTRAY_M, _LOST = 30.0, 3.0  # this far off the route counts as a change of lane, up to so many
 _LATER_S, _PLACES_M = (0.5, 2.5), 15.0  # later changes begin at fixed places, or they could be put off for ever
 _LATENESS = (0, 1.5, 4), (0.15, 0.25, 0.4)  # seconds, and the share of the cost of not changing at all
 _BEHIND = 8  # rows that are smoothed too, so that the reference does not shift as the car drives into a bend
@@ -91,7 +92,8 @@ class GraphGoals:
         start_m = float(polyline.locate(polyline.cleaned(self._lanes.lanes[lane].centre), np.zeros(2))[0])
         way = self._routes.way(lane, start_m + self._stations[-1], self._taken)
         traced, name = self._trace(way, start_m), f"change to the {_SIDES[side]} lane"
-        yield replace(self._goal(way, start_m, traced), name=name)
+        goal = self._goal(way, start_m, traced)
+        yield replace(goal, name=name, detour=goal.detour or self._straying(way))
         speed = self._situation.start.speed
         length_m, own = max(_CHANGE_S * speed, _SHORTEST_CHANGE_M), self.first[0]
         for later_m in self._later_m(speed, length_m) if later_too and speed > 2 else ():
@@ -102,6 +104,12 @@ class GraphGoals:
                 # It stands in for staying in lane while the car draws level with a gap, so it is that lane's goal.
                 detour = goal.detour + float(np.interp(later_m / speed, *_LATENESS)) * (own.detour - goal.detour)
                 yield replace(goal, name=f"{name} in {later_m:.0f} m", detour=detour, lanes=own.lanes)
+
+    def _straying(self, way: Way) -> float:
+        """Leaving the route is a detour even if no change of lane undoes it, as in going round a roundabout again."""
+        if self._own_way.changes or self._own_way.chain[0] not in self._routes.on_route:
+            return 0.0
+        return min(max(self._routes.astray_m(way) - self._routes.astray_m(self._own_way), 0) / _ASTRAY_M, _LOST)
 
     def _later_m(self, speed: float, length_m: float) -> list[float]:
         """Only as late as leaves room to stop in comfort instead, before our own lane has to be left."""

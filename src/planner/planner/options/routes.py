@@ -75,6 +75,10 @@ class Routes:
                 return Way(tuple(chain), max(map(self._changes, chain)), leave_by_m)
             chain.append(best)
 
+    def astray_m(self, way: Way) -> float:
+        """How much of it is off the route."""
+        return sum(self._lanes.lengths_m[lane] for lane in way.chain if lane not in self.on_route)
+
     def _rank(self, lane: int, successor: int, taken: Collection[int]) -> tuple[float, bool, float]:
         before, after = (self._lanes.lanes[each].centre for each in (lane, successor))
         turn = complex(*(after[-1] - after[-2])) * complex(*(before[-1] - before[-2])).conjugate()

@@ -20,6 +20,7 @@ LOW, HIGH, ALONG = range(3)
 BEHIND_US_M = -1e3
 
 _COARSE_ROWS = 4
+_HEAD_ON_M = 8.0  # one that crosses the car's present place covers less of its path
 
 
 class Body(NamedTuple):
@@ -39,7 +40,8 @@ def conflict_map(path: Table, body: Body, others: Forecast, creeps_m: float) -> 
     """(M, 3, SAMPLES): the LOW and HIGH distance, or infinities, and the cosine ALONG of the angle between the two.
 
     `path` has a column every STEP_M. LOW is BEHIND_US_M if it would touch the car where that is now. No ghost is in
-    the way of the first `creeps_m`.
+    the way of the first `creeps_m`. One that comes down the path to the car is in no way at all: waiting would not
+    avoid it, and a real one would be in sight on that stretch.
     """
     ours = np.empty((path.shape[1], 4))
     for row in range(len(ours)):
@@ -83,7 +85,21 @@ def conflict_map(path: Table, body: Body, others: Forecast, creeps_m: float) -> 
                 low = max(low, creeps_m)
             found[index, LOW, sample], found[index, HIGH, sample] = low, high
             found[index, ALONG, sample] = ours[nearest, 2] * theirs[2] + ours[nearest, 3] * theirs[3]
+        if traits[GHOST] and _comes_down_the_path(found[index, LOW]):
+            for sample in range(SAMPLES):
+                found[index, LOW, sample], found[index, HIGH, sample] = math.inf, -math.inf
     return found
+
+
+@inner
+def _comes_down_the_path(lows: Vector) -> bool:
+    farthest_m = 0.0
+    for low in lows:
+        if low == BEHIND_US_M:
+            return farthest_m > _HEAD_ON_M
+        if low < math.inf:
+            farthest_m = max(farthest_m, low)
+    return False
 
 
 @inner
