@@ -44,6 +44,17 @@ def test_a_slow_car_is_not_passed_in_a_lane_that_leads_off_the_route():
     assert Street(lanes, [car(5, 30, 6)], route=(1, 3, 5)).drive(8).y.max() < 0.5
 
 
+def test_a_slow_car_is_passed_in_a_lane_that_runs_beside_the_route_and_joins_it():
+    lanes = [
+        lane(1, -30, 200, left_neighbour=2, left_marking="dashed", successors=(3,)),
+        lane(2, -30 + 3.5j, 200 + 3.5j, right_neighbour=1, right_marking="dashed", successors=(4,)),
+        lane(3, 200, 220, successors=(5,)),
+        lane(4, 200 + 3.5j, 220, successors=(5,)),
+        lane(5, 220, 500, successors=(99,)),
+    ]
+    assert Street(lanes, [car(5, 30, 6)], route=(1, 3, 5)).drive(8).y.max() > 3
+
+
 def test_a_lower_limit_is_met_where_it_begins():
     driven = Street([lane(1, -30, 50, successors=(2,)), lane(2, 50, 400, speed_limit_mps=6.0)]).drive(9, speed=12)
     assert driven.speed.max() < 12.3

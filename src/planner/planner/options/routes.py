@@ -76,8 +76,9 @@ class Routes:
             chain.append(best)
 
     def astray_m(self, way: Way) -> float:
-        """How much of it is off the route."""
-        return sum(self._lanes.lengths_m[lane] for lane in way.chain if lane not in self.on_route)
+        """How much of it is neither on the route nor beside it."""
+        near = self.on_route | {beside for lane in self.on_route for _, beside, _ in self.neighbours(lane)}
+        return sum(self._lanes.lengths_m[lane] for lane in way.chain if lane not in near)
 
     def _rank(self, lane: int, successor: int, taken: Collection[int]) -> tuple[float, bool, float]:
         before, after = (self._lanes.lanes[each].centre for each in (lane, successor))
