@@ -44,13 +44,14 @@ def test_a_slow_car_is_not_passed_in_a_lane_that_leads_off_the_route():
     assert Street(lanes, [car(5, 30, 6)], route=(1, 3, 5)).drive(8).y.max() < 0.5
 
 
-def test_a_slow_car_is_passed_in_a_lane_that_runs_beside_the_route_and_joins_it():
+@pytest.mark.parametrize("taper_m", [20, 90])
+def test_a_slow_car_is_passed_in_a_lane_that_runs_beside_the_route_and_joins_it(taper_m):
     lanes = [
-        lane(1, -30, 200, left_neighbour=2, left_marking="dashed", successors=(3,)),
-        lane(2, -30 + 3.5j, 200 + 3.5j, right_neighbour=1, right_marking="dashed", successors=(4,)),
-        lane(3, 200, 220, successors=(5,)),
-        lane(4, 200 + 3.5j, 220, successors=(5,)),
-        lane(5, 220, 500, successors=(99,)),
+        lane(1, -30, 120, left_neighbour=2, left_marking="dashed", successors=(3,)),
+        lane(2, -30 + 3.5j, 120 + 3.5j, right_neighbour=1, right_marking="dashed", successors=(4,)),
+        lane(3, 120, 120 + taper_m, successors=(5,)),
+        lane(4, 120 + 3.5j, 120 + taper_m, successors=(5,)),
+        lane(5, 120 + taper_m, 500, successors=(99,)),
     ]
     assert Street(lanes, [car(5, 30, 6)], route=(1, 3, 5)).drive(8).y.max() > 3
 

@@ -3,6 +3,7 @@
 import heapq
 import math
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ _CHANGE = 1.0
 _OFF_THE_ROUTE, _TURN = 0.01, 0.1
 _SOLID = 3.0  # a solid line is crossed only where the route leaves no other way
 _NEARER_M = 20.0  # to a destination out of view, is worth a change of lane
+_BESIDE_M, _MARKS_M, _MOST_MARKS = 5.0, 4.0, 100
 
 
 class Way(NamedTuple):
@@ -76,9 +78,24 @@ class Routes:
             chain.append(best)
 
     def astray_m(self, way: Way) -> float:
-        """How much of it is neither on the route nor beside it."""
+        """How much of it is neither on the route nor beside it, as the taper of a lane that merges into it is."""
         near = self.on_route | {beside for lane in self.on_route for _, beside, _ in self.neighbours(lane)}
-        return sum(self._lanes.lengths_m[lane] for lane in way.chain if lane not in near)
+        others = [lane for lane in way.chain if lane not in near]
+        return sum(self._lanes.lengths_m[lane] for lane in others if self._apart_m(lane) > _BESIDE_M)
+
+    def _apart_m(self, lane: int) -> float:
+        """The farthest that it gets from the route."""
+        return float(np.abs(self._marks(lane)[:, None] - self._route_marks).min(axis=1).max())
+
+    @cached_property
+    def _route_marks(self) -> Array:
+        return np.concatenate([self._marks(lane) for lane in self.on_route])
+
+    def _marks(self, lane: int) -> Array:
+        """Points along its middle, as complex numbers."""
+        length_m = self._lanes.lengths_m[lane]
+        stations_m = np.linspace(0, length_m, min(2 + int(length_m / _MARKS_M), _MOST_MARKS))
+        return self._lanes.trace([lane], stations_m)[:, :2] @ np.array([1, 1j])
 
     def _rank(self, lane: int, successor: int, taken: Collection[int]) -> tuple[float, bool, float]:
         before, after = (self._lanes.lanes[each].centre for each in (lane, successor))
