@@ -95,7 +95,8 @@ class Routes:
         """Points along its middle, as complex numbers."""
         length_m = self._lanes.lengths_m[lane]
         stations_m = np.linspace(0, length_m, min(2 + int(length_m / _MARKS_M), _MOST_MARKS))
-        return self._lanes.trace([lane], stations_m)[:, :2] @ np.array([1, 1j])
+        marks: Array = self._lanes.trace([lane], stations_m)[:, :2] @ np.array([1, 1j])
+        return marks
 
     def _rank(self, lane: int, successor: int, taken: Collection[int]) -> tuple[float, bool, float]:
         before, after = (self._lanes.lanes[each].centre for each in (lane, successor))
