@@ -17,7 +17,8 @@ _CHANGE = 1.0
 _OFF_THE_ROUTE, _TURN = 0.01, 0.1
 _SOLID = 3.0  # a solid line is crossed only where the route leaves no other way
 _NEARER_M = 20.0  # to a destination out of view, is worth a change of lane
-_BESIDE_M, _MARKS_M, _MOST_MARKS = 5.0, 4.0, 100
+_BESIDE_M = 5.0  # a lane that keeps within this of the route does not stray from it
+_MARKS_M, _MOST_MARKS = 4.0, 100  # the spacing and number of the points at which lanes are compared
 
 
 class Way(NamedTuple):
@@ -78,10 +79,13 @@ class Routes:
             chain.append(best)
 
     def astray_m(self, way: Way) -> float:
-        """How much of it is neither on the route nor beside it, as the taper of a lane that merges into it is."""
-        near = self.on_route | {beside for lane in self.on_route for _, beside, _ in self.neighbours(lane)}
-        others = [lane for lane in way.chain if lane not in near]
+        """How much of it is neither on the route nor beside it. The taper of a merging lane is beside it."""
+        others = [lane for lane in way.chain if lane not in self._route_and_neighbours]
         return sum(self._lanes.lengths_m[lane] for lane in others if self._apart_m(lane) > _BESIDE_M)
+
+    @cached_property
+    def _route_and_neighbours(self) -> set[int]:
+        return self.on_route | {beside for lane in self.on_route for _, beside, _ in self.neighbours(lane)}
 
     def _apart_m(self, lane: int) -> float:
         """The farthest that it gets from the route."""
