@@ -10,7 +10,7 @@ install: $(INSTALLED)
 # The install is editable, so only dependencies and messages call for another.
 $(INSTALLED): pyproject.toml $(wildcard src/msgs/msg/*.msg)
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-compile $(TORCH) --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --no-compile $(TORCH) --editable '.[dev,engine]'
 	touch $@
 
 demo: install

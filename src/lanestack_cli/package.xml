@@ -8,6 +8,7 @@
 
   <exec_depend>bev_fusion</exec_depend>
   <exec_depend>camera_ingest</exec_depend>
+  <exec_depend>data_engine</exec_depend>
   <exec_depend>drive_sim</exec_depend>
   <exec_depend>lane_perception</exec_depend>
   <exec_depend>lanestack_core</exec_depend>

@@ -1,0 +1,1 @@
+"""Reconstruct drives, label them, mine the failures, and retrain."""
