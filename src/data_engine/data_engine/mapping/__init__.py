@@ -1,0 +1,1 @@
+"""From drives to a vector map, and from a new drive to its place in that map."""

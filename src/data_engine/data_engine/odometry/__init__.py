@@ -1,0 +1,1 @@
+"""Where the car was: visual-inertial odometry."""

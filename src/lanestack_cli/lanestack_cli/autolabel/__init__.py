@@ -1,0 +1,1 @@
+"""Simulated trips, and how good the map made from them is."""
