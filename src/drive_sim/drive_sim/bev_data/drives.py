@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from tempfile import TemporaryDirectory
 
@@ -12,6 +12,7 @@ from bev_fusion.learned.lane_graph.navigation import NavigationMap
 from bev_fusion.learned.layout import PATH_STEP_S, PATH_STEPS, Size
 from bev_fusion.learned.ledger import Instant
 from drive_sim.actor import Actor
+from drive_sim.bev_data.casts import random_casts
 from drive_sim.bev_data.satnav import satnav
 from drive_sim.generate.dice import Dice
 from drive_sim.loop.true_lanes import TrueLanes
@@ -21,15 +22,17 @@ from drive_sim.samples.tour import Tour
 from drive_sim.traffic import TrafficSettings
 from drive_sim.world import Look, World, build_world
 from lanestack_core.arrays import Array
+from lanestack_core.errors import InputError
 from lanestack_core.lane_graph import Lanelet
 from lanestack_core.pose import Pose
 from lanestack_core.scene import Lane
 
 TICK_S = 0.1
-_ROADS: dict[Road, float] = {"urban": 0.62, "rural": 0.22, "highway": 0.16}
+_ROADS: dict[Road, float] = {"urban": 0.54, "rural": 0.33, "highway": 0.13}
 _USUAL_SPEED_MPS = {"urban": 10, "rural": 18, "highway": 30}
 _FUTURE_TICKS = round(PATH_STEP_S / TICK_S) * np.arange(1, PATH_STEPS + 1)
 _SHORTEST_ROUTE_M = 120.0
+_HALT_S = 6.0  # anywhere, as when it gives way in a junction
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,15 +73,16 @@ def open_drive(name: str, frames: int, ticks: int, size: Size) -> Iterator[Drive
     seed, spec = dice.getrandbits(31), _random_map(dice, frames * ticks * TICK_S)
     look = Look(
         seed=seed,
-        clutter=dice.uniform(0.4, 1.5),
+        setting="urban" if spec.road == "rural" and dice.chance(0.15) else None,
+        clutter=dice.uniform(0.3, 1.5),
         blind_corners=dice.chance(0.15),
         obstacles_in_lanes_per_km=dice.maybe(0.35, 2, 10),
     )
     with TemporaryDirectory(prefix="lanestack-world-") as folder:
         lanelets = list(generate(spec, seed))
         world = build_world(lanelets, folder, look)
-        start, start_m = _random_start(dice, world, lanelets, spec, seed)
-        tour = Tour(world, _random_traffic(dice, spec), seed, start_m, start)
+        start = _random_start(dice, world, lanelets, spec, seed)
+        tour = _tour(world, random_casts(dice, spec, _speed_mps(spec)), seed, *start)
         moments, places = _drive(tour, TrueLanes(world, 1.5 * size.reach_m), dice, frames, ticks)
         odom_from_world = _level(moments[0].world_from_base).inverse()
         yield Drive(world, moments, satnav(world, tour.route.ids, odom_from_world, seed, lanelets), places)
@@ -90,6 +94,7 @@ def _drive(
     """The cameras stray further from the lane than the car that the traffic sees, as they would in a change of lane."""
     stray_m, per_m, phase = dice.maybe(0.25, 0.5, 2), math.tau / dice.uniform(60, 140), dice.uniform(0, math.tau)
     scale, drift, odom_from_base, driven_m = dice.gauss(1, 0.01), dice.gauss(0, 1e-4), Pose(), 0.0
+    halts_s = dice.uniform(0, 1) if dice.chance(0.2) else math.inf
     moments: list[Moment] = []
     places = []
     for tick in range((frames - 1) * ticks + _FUTURE_TICKS[-1] + 1):
@@ -108,7 +113,7 @@ def _drive(
             instant = Instant(tick * TICK_S, *odom_from_base.translation[:2].tolist(), odom_from_base.yaw, *motion)  # type: ignore[call-arg]
             around = lanes.around(pose.translation[0], pose.translation[1], pose.yaw, tour.time_s)
             moments.append(Moment(tick, tour.time_s, pose, instant, actors, around))
-        tour.advance(TICK_S)
+        tour.advance(TICK_S, halts=0 <= tour.time_s - halts_s < _HALT_S)
         driven_m += car.speed * TICK_S
     return moments, places
 
@@ -119,14 +124,15 @@ def _level(pose: Pose) -> Pose:
 
 def _random_map(dice: Dice, duration_s: float) -> MapSpec:
     road = dice.choices(list(_ROADS), list(_ROADS.values()))[0]
-    choices: list[Feature] = [*FEATURES[road], *["crossroads"] * (road == "urban")]  # type: ignore[list-item]
+    choices: list[Feature] = [*FEATURES[road], *["crossroads"] * 2 * (road != "highway")]  # type: ignore[list-item]
     features, lanes = [dice.choice(choices)] * dice.chance(0.85), None
-    if road != "urban" and dice.chance(0.1):
+    if road != "urban" and dice.chance(0.12):
         features, lanes = ["lane_end"], dice.randint(2, 3)
     return MapSpec(
         road=road,
         length_m=200 + _USUAL_SPEED_MPS[road] * duration_s,
         lanes=lanes,
+        speed_limit_mps=dice.uniform(10, 20) if road != "urban" and dice.chance(0.5) else None,
         curviness=dice.uniform(0, 1),
         max_slope=dice.uniform(0, 0.08),
         features=tuple(features),
@@ -138,8 +144,12 @@ def _random_map(dice: Dice, duration_s: float) -> MapSpec:
     )
 
 
+def _speed_mps(spec: MapSpec) -> float:
+    return spec.speed_limit_mps or _USUAL_SPEED_MPS[spec.road]
+
+
 def _random_start(dice: Dice, world: World, lanelets: list[Lanelet], spec: MapSpec, seed: int) -> tuple[int, float]:
-    """A lane where the map begins, be it a side road or a ramp, and a station not long before its first choice."""
+    """A lane where the map begins, be it a side road or a ramp, and a station near its first choice."""
     entries = [each.id for each in lanelets if each.kind == "road" and not each.predecessors]
     routes = [[world.lanelet(id) for id in world.route(seed, 2000, entry)] for entry in entries]
     routes = [route for route in routes if sum(each.length_m for each in route) > _SHORTEST_ROUTE_M] or routes
@@ -150,13 +160,11 @@ def _random_start(dice: Dice, world: World, lanelets: list[Lanelet], spec: MapSp
         for each, after in zip(route, [*route[1:], route[-1]], strict=True)
     )
     first_m = next((end_m for end_m, is_marked in zip(ends_m, marked, strict=True) if is_marked), ends_m[-1])
-    return route[0].id, max(first_m - dice.uniform(0, 6.5) * _USUAL_SPEED_MPS[spec.road], dice.uniform(5, 20))
+    return route[0].id, max(first_m - dice.uniform(-1.5, 4.5) * _speed_mps(spec), dice.uniform(5, 20))
 
 
-def _random_traffic(dice: Dice, spec: MapSpec) -> TrafficSettings:
-    settings = {"vehicles_per_km": (3, 35), "cyclists_per_km": (0, 8), "pedestrians_per_km": (0, 60)}
-    if spec.road != "urban" or dice.chance(0.5):
-        return TrafficSettings.model_validate(settings)
-    walker = {"ahead_m": (20, 50), "side": dice.choice(["left", "right"])}
-    hidden = {"ahead_m": (25, 50), "hidden_by": dice.choice(["car", "van", "truck"])}
-    return TrafficSettings.model_validate(settings | {"walkers": [dice.choice([walker, hidden])]})
+def _tour(world: World, casts: list[TrafficSettings], seed: int, start: int, start_m: float) -> Tour:
+    for cast in casts[:-1]:
+        with suppress(InputError):
+            return Tour(world, cast, seed, start_m, start)
+    return Tour(world, casts[-1], seed, start_m, start)

@@ -38,9 +38,9 @@ class Tour:
         self.traffic = Traffic(world, traffic, seed, self.car.actor, ahead, lambda *near: obstacles_near(world, *near))
         self._obstacles = Obstacles(world, _LOOKOUT_M, with_scenery=False)
 
-    def advance(self, duration_s: float) -> None:
+    def advance(self, duration_s: float, halts: bool = False) -> None:
         steps = math.ceil(duration_s / _LONGEST_STEP_S)
-        speed = min(self._free_speed(), math.sqrt(2 * _BRAKING_MPS2 * max(self._room_m(), 0)))
+        speed = 0.0 if halts else min(self._free_speed(), math.sqrt(2 * _BRAKING_MPS2 * max(self._room_m(), 0)))
         for _ in range(steps):
             self.traffic.step(self.time_s, duration_s / steps, self.car.actor)
             self.car.step(DriveCommand(0, self._steering_rad(), speed), duration_s / steps)

@@ -47,9 +47,10 @@ def train(
     resume: Annotated[bool, typer.Option("--resume", help="Go on from MODEL.state.")] = False,
     batch_size: Annotated[int, typer.Option(min=2, help="Frames of all cameras, for each process.")] = 16,
     learning_rate: Annotated[float, typer.Option(min=0, max=1)] = 3e-3,
+    compiled: Annotated[bool, typer.Option("--compile", help="With torch.compile, which takes minutes.")] = False,
     clips: Annotated[int, typer.Option(min=2, help="Held on the device at once.")] = 128,
-    frames: Annotated[int, typer.Option(min=2, max=200, help="In a clip.")] = 32,
-    plays: Annotated[float, typer.Option(min=0.1, help="Of a clip, before it may be replaced. inf keeps it.")] = 2,
+    frames: Annotated[int, typer.Option(min=2, max=200, help="In a clip.")] = 20,
+    plays: Annotated[float, typer.Option(min=0.1, help="Of a clip, before it may be replaced. inf keeps it.")] = 3,
     seed: Annotated[int, typer.Option(min=0, max=10**6)] = 0,
     workers: Annotated[
         int | None, typer.Option(min=0, help="Processes that prepare clips.", show_default="the cores, less 3")
@@ -99,7 +100,7 @@ def train(
     if workers is None:
         workers = max(len(os.sched_getaffinity(0)) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)) - _SPARE_CORES, 0)
     data = training.Data(dataset, set(read_text(scenes).split()) if scenes else None, clips, frames, plays, workers)
-    schedule = Schedule(steps or math.inf, minutes, pause_after, batch_size, learning_rate, seed)
+    schedule = Schedule(steps or math.inf, minutes, pause_after, batch_size, learning_rate, seed, compiled)
     if not training.train(network, card.model_copy(update={"licence": licence}), data, schedule, hardware, out, resume):
         raise typer.Exit(130)
 

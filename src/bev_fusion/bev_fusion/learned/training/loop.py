@@ -11,7 +11,9 @@ import torch
 from torch import Tensor, distributed
 
 from bev_fusion.learned.network.bev import BevNetwork
+from bev_fusion.learned.network.temporal import Recalled
 from bev_fusion.learned.training.augment import augment
+from bev_fusion.learned.training.clip import Examples
 from bev_fusion.learned.training.loss import Objective
 from bev_fusion.learned.training.optimiser import Optimiser
 from bev_fusion.learned.training.replay import Replay
@@ -33,6 +35,7 @@ class Schedule:
     batch_size: int = 16
     learning_rate: float = 3e-3
     seed: int = 0
+    compiled: bool = False
 
 
 class Trainer:
@@ -42,6 +45,7 @@ class Trainer:
         self.step, self.progress, self.first_job, self.half = 0, 0.0, 0, device.type == "cuda"
         self._objective = Objective(network).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._optimiser, self._schedule, self._device = Optimiser(network), schedule, device
+        self._losses = torch.compile(self._forward, dynamic=False) if schedule.compiled else self._forward
         self._started_s, self._earlier_s = time.monotonic(), 0.0
         self._rank = distributed.get_rank() if distributed.is_initialized() else 0
 
@@ -107,12 +111,15 @@ class Trainer:
         schedule, self.step = self._schedule, self.step + 1
         torch.manual_seed(hash((schedule.seed, self._rank, self.step)))
         examples, recalled, slots = replay.draw(schedule.batch_size)
-        losses, shared = self._objective(examples._replace(light=augment(examples.light)), recalled, self.half)
-        replay.memory.keep(slots, shared.pushed, shared.map)
+        losses, pushed, new_map = self._losses(examples, recalled)
+        replay.memory.keep(slots, pushed, new_map)
         torch.stack(list(losses.values())).sum().backward()  # type: ignore[no-untyped-call]
         warm = min(self.step / min(_WARM_UP_STEPS, schedule.steps / 10), 1)
         rate = schedule.learning_rate * warm * min((1 - self.progress) / (1 - _DECAYS_FROM), 1)
         return losses | {"gradient": self._optimiser.step(self.step, rate)}  # type: ignore[no-any-return]
+
+    def _forward(self, examples: Examples, recalled: Recalled) -> tuple[dict[str, Tensor], Tensor, Tensor]:
+        return self._objective.forward(examples._replace(light=augment(examples.light)), recalled, self.half)
 
     def _advance(self, now_s: float, took_s: float, stopped: bool) -> bool:
         """Whether to pause. What is left of the schedule is spread over the time that is left."""

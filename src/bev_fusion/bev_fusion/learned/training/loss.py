@@ -25,8 +25,8 @@ class Objective(nn.Module):
         weights = [float(_PIXEL_WEIGHTS.get(index, index < PIXEL_CLASSES)) for index in range(UNLABELLED + 1)]  # type: ignore[call-overload]
         self.register_buffer("pixel_weights", torch.tensor(weights), persistent=False)
 
-    def forward(self, truth: Examples, recalled: Recalled, half: bool) -> tuple[dict[str, Tensor], Shared]:
-        """With `half`, the network runs in bfloat16. The losses are always float32."""
+    def forward(self, truth: Examples, recalled: Recalled, half: bool) -> tuple[dict[str, Tensor], Tensor, Tensor]:
+        """The losses in float32, and what the memory is to keep. With `half`, the network runs in bfloat16."""
         network, size = self.network, self.network.size
         with torch.autocast(truth.light.device.type, torch.bfloat16, enabled=half):
             shared = network(truth.light, truth.views, truth.navigation.float(), recalled)
@@ -34,13 +34,14 @@ class Objective(nn.Module):
             voxels, flow = network.occupancy.at(shared.columns, shared.ground, truth.probes)
             lanes = ask_lanes(network.lanes, shared.bev, truth, size)
             objects = ask_objects(network.objects, shared, truth)
-        is_moving = (truth.probe_classes >= Voxel.CAR) & (truth.probe_classes != UNLABELLED)
+        is_moving = (truth.probe_classes >= Voxel.CAR.value) & (truth.probe_classes != UNLABELLED)
         occupancy = {
             "occupancy": 4 * mean(cross_entropy(voxels, truth.probe_classes), truth.probe_classes != UNLABELLED),
             "flow": 0.1 * mean(distance(flow, truth.probe_flow), is_moving, 50 * len(flow)),
         }
         losses = self._images(shared, pixels, truth) | _surface(shared, truth) | occupancy
-        return losses | lane_losses(*lanes, truth, size) | object_losses(shared, *objects, truth, size), shared
+        losses |= lane_losses(*lanes, truth, size) | object_losses(shared, *objects, truth, size)
+        return losses, shared.pushed.detach(), shared.map.detach()
 
     def _images(self, shared: Shared, pixels: Tensor, truth: Examples) -> dict[str, Tensor]:
         log_range, log_error, covered = shared.images.cues.unbind(1)

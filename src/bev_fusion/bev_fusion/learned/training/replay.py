@@ -49,7 +49,7 @@ class Replay:
         slots, *rest = (
             torch.from_numpy(np.stack(each)).to(self._device, non_blocking=True) for each in zip(*orders, strict=True)
         )
-        examples = Examples(*(torch.stack(each) for each in zip(*frames, strict=True)))
+        examples = Examples(*(torch.stack(each).contiguous() for each in zip(*frames, strict=True)))
         return examples, self.memory.recall(slots, *rest), slots
 
     def _renew(self, least: int) -> None:

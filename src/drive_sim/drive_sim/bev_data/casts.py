@@ -1,0 +1,55 @@
+"""Who is about on a drive: everyday traffic, and often something that everyday traffic seldom shows."""
+
+from typing import Any
+
+from drive_sim.generate.dice import Dice
+from drive_sim.maps import MapSpec
+from drive_sim.traffic import TrafficSettings
+
+_BODIES = ("car", "van", "truck")
+
+
+def random_casts(dice: Dice, spec: MapSpec, speed_mps: float) -> list[TrafficSettings]:
+    """To be tried in turn, since a road may have no place for what is staged. The last always fits."""
+    usual = {
+        "vehicles_per_km": dice.choice([(1, 8), (3, 35), (3, 35)]),
+        "cyclists_per_km": (0, 8),
+        "pedestrians_per_km": (0, 60),
+    }
+    stagings = [_cut_in, _queue, _file, _file, _file]
+    stagings += [_parked] * (spec.road != "highway") + [_walker] * 3 * (spec.road == "urban")
+    staged = [usual | stage(dice, spec, speed_mps) for stage in dice.sample(stagings, 2 * dice.chance(0.75))]
+    return [TrafficSettings.model_validate(each) for each in (*staged, usual)]
+
+
+def _file(dice: Dice, spec: MapSpec, speed_mps: float) -> dict[str, Any]:
+    """Vehicles close behind each other, across our way or beside it."""
+    file = {"speed_mps": (0.7 * speed_mps, 1.2 * speed_mps), "count": (3, 9), "headway_s": (0.6, 2.5)}
+    if {"t_junction", "crossroads"} & {*spec.features}:
+        roads = dice.sample(["oncoming", "left", "right"], dice.randint(1, 2))
+        return {"scripted": [file | {"road": road, "arrives_s": (0, 4)} for road in roads]}
+    return {"scripted": [file | {"lane": dice.sign(), "ahead_m": (10, 60)}]}
+
+
+def _cut_in(dice: Dice, spec: MapSpec, speed_mps: float) -> dict[str, Any]:
+    cut = {"cut_in_at_s": (0, 2), "cut_in_takes_s": (1.5, 4), "label": dice.choice(["car", "car", "truck"])}
+    brakes = {"at_s": (0.5, 3), "speed_mps": (0, speed_mps), "rate_mps2": (2, 6)}
+    start = {"lane": dice.sign(), "ahead_m": (8, 35), "speed_mps": (0.6 * speed_mps, 1.2 * speed_mps)}
+    return {"scripted": [start | cut | {"after_cut_in": [brakes]}]}
+
+
+def _queue(dice: Dice, spec: MapSpec, speed_mps: float) -> dict[str, Any]:
+    sets_off = {"at_s": (0, 6), "speed_mps": speed_mps}
+    return {"scripted": [{"ahead_m": (30, 55), "speed_mps": 0, "count": (1, 3), "changes": [sets_off]}]}
+
+
+def _parked(dice: Dice, spec: MapSpec, speed_mps: float) -> dict[str, Any]:
+    row = {"body": dice.choice(_BODIES), "aside_m": (0.2, 2.5), "count": (1, 8)}
+    places = [{"ahead_m": (15, 60)}, {"road": dice.choice(["left", "right"]), "ahead_m": (-6, 3)}]
+    return {"parked": [row | dice.choice(places)]}
+
+
+def _walker(dice: Dice, spec: MapSpec, speed_mps: float) -> dict[str, Any]:
+    walker = {"ahead_m": (12, 40), "side": dice.choice(["left", "right"]), "lead_s": (0, 2)}
+    hidden = {"ahead_m": (18, 45), "hidden_by": dice.choice(_BODIES), "lead_s": (0, 2)}
+    return {"walkers": [dice.choice([walker, hidden]) for _ in range(dice.randint(1, 2))]}
