@@ -20,12 +20,14 @@ from bev_fusion.learned.network.bev import BevNetwork
 from bev_fusion.learned.training.clip import Clip
 from bev_fusion.learned.training.loop import Schedule, Trainer
 from bev_fusion.learned.training.nuscenes.clips import NuScenes, on_device
+from bev_fusion.learned.training.recorded.clips import RecordedDrives, is_label_folder
 from bev_fusion.learned.training.replay import Replay
 from bev_fusion.learned.training.supply import Supply
 from drive_sim.bev_data.painter import Painter
 from drive_sim.bev_data.takes import lay_out
 from lanestack_cli.console import say
 from lanestack_cli.interruption import interruption
+from lanestack_core.errors import InputError
 
 Source = tuple[Callable[[int], Sequence[Any]], Callable[[Sequence[Any]], list[Clip]], str]
 
@@ -83,6 +85,12 @@ def _source(data: Data, size: Size, device: torch.device, seed: list[int], stack
     if data.folder is None:
         painter = Painter(size, "cuda" if device.type == "cuda" else "cpu")
         return partial(lay_out, size, data.frames, "-".join(map(str, seed))), painter.paint, "lanestack's simulator"
+    if is_label_folder(data.folder):
+        if data.scenes:
+            raise InputError("--scenes", "is for a nuScenes folder only")
+        drives = RecordedDrives(data.folder, size, data.frames, seed)
+        credit = f"{drives.drives} model-labelled drives of {data.folder.resolve().name}"
+        return drives.prepare, partial(on_device, device=device), credit
     scratch = Path(stack.enter_context(TemporaryDirectory(prefix="lanestack-scenes-")))
     recordings = NuScenes(data.folder, data.scenes, scratch, size, data.frames, seed)
     return (

@@ -59,6 +59,7 @@ def lanes(
     overwrite: OverwriteOption = False,
 ) -> None:
     """Train CLRNet on labelled pictures. MODEL.state holds the progress until the model is written."""
+    from data_engine.labels.folder import is_model_labelled
     from lane_perception.datasets import read_dataset
     from lane_perception.model_card import ModelCard
     from lane_perception.model_file import load_model, save_model
@@ -71,7 +72,8 @@ def lanes(
     if state.exists() and not (resume or overwrite):
         raise InputError(state, "holds an interrupted run: pass --resume, or --overwrite to start again")
     examples, hardware = read_dataset(dataset, "train"), _torch_device(device)
-    credit = f"{len(examples)} pictures of {dataset.resolve().name}"
+    by_models = "model-labelled " if is_model_labelled(examples[0].image) else ""
+    credit = f"{len(examples)} {by_models}pictures of {dataset.resolve().name}"
     if init:
         network, earlier = load_model(init)
         if backbone and backbone.value != earlier.backbone:

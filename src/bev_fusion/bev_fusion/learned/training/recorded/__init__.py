@@ -1,0 +1,1 @@
+"""Recorded drives with labels from a map, as `lanestack label` writes them."""
