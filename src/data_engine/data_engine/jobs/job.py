@@ -120,7 +120,7 @@ def _fill(job: Job, work: Work) -> None:
             fingerprint=job.fingerprint,
             summary=summary,
             cpu_s=round(time.process_time() - started_s, 3),
-            peak_memory_mib=_peak_memory_mib(),
+            peak_memory_mib=peak_memory_mib(),
         )
         (staging / RECEIPT).write_text(receipt.model_dump_json(), encoding="utf-8")
         if job.folder.exists():
@@ -136,6 +136,6 @@ def _hash(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _peak_memory_mib() -> float:
+def peak_memory_mib() -> float:
     """Not `getrusage`'s, which a process inherits from its parent."""
     return round(int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024, 1)

@@ -28,7 +28,7 @@ _FEWEST_INSTANTS = 3
 _STARTING_SCORE = 0.5
 _UNKNOWN = np.diag([1e6, 1e6, 1e3, 1e3])  # the variances of a position and a velocity before any sighting
 _PARKED_MISFIT, _CRAWL_MPS = 4.0, 0.5
-_RANGE_ERROR = 0.15  # a box's range that is so far off gives a parked car this share of our own speed
+_RANGE_ERROR = 0.3  # twice the usual. A range that is so far off gives a parked car this share of our own speed
 _GAP_HALF_LIFE_S = 1.0
 
 
@@ -107,7 +107,8 @@ def _history(number: int, seen: list[_Seen], times_s: Array) -> History:
     length, width, height = np.median([(user.length, user.width, user.height) for user in whole], axis=0).tolist()
 
     states = _smoothed(sightings, steps, times_s, kind_of(label).agility[0] ** 2)
-    spot = _standing_place(sightings, states[:, VELOCITY])
+    is_walker = kind_of(label) is WALKER  # whose pace is within the error of a passing car's estimate
+    spot = None if is_walker else _standing_place(sightings, states[:, VELOCITY])
     if spot is not None:
         states[:, POSITION], states[:, VELOCITY] = spot, 0
     unseen_s = np.abs(times_s[:, None] - times_s[np.unique(steps)]).min(axis=1)
@@ -119,7 +120,7 @@ def _history(number: int, seen: list[_Seen], times_s: Array) -> History:
         spot is None,
         instants,
         states,
-        _yaws(sightings, states[:, VELOCITY], _CRAWL_MPS if kind_of(label) is WALKER else 4 * _CRAWL_MPS),
+        _yaws(sightings, states[:, VELOCITY], _CRAWL_MPS if is_walker else 4 * _CRAWL_MPS),
         score * 0.5 ** (unseen_s / _GAP_HALF_LIFE_S),
         {(each.look.instant, each.look.camera.name): each.box for each in seen},
     )

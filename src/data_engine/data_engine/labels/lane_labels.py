@@ -13,8 +13,9 @@ from lanestack_core import polyline
 from lanestack_core.arrays import Array
 
 _SPACING_PX = 8.0
+_SURE = 0.8
 _WANTED_REACH_M = 35.0  # labels that end sooner teach that the paint beyond is none
-_WITHOUT_OWN_BOUNDARY, _WITHOUT_NEIGHBOUR = 0.6, 0.85
+_WITHOUT_OWN_BOUNDARY, _WITHOUT_NEIGHBOUR = 0.45, 0.85
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ class LaneLabels:
 
     @property
     def doubt(self) -> str:
-        return min(self.trust, key=self.trust.__getitem__) if self.confidence < 1 else ""
+        return min(self.trust, key=self.trust.__getitem__) if self.confidence < _SURE else ""
 
 
 def label_lanes(lines: Sequence[SeenLine], along_road: bool, located: float, mask: Array | None) -> LaneLabels:

@@ -17,7 +17,7 @@ from lanestack_core.pose import Pose
 
 # Throughout a box, as shares of its size: some corners of a near one have no pixel.
 _LATTICE = np.array(list(product(np.linspace(-0.5, 0.5, 9), np.linspace(-0.5, 0.5, 5), (0, 0.5, 1))))
-_UNTRACKED = 0.5  # of its score
+_SURE_ALONE, _UNTRACKED = 0.7, 0.5  # the score that a box needs without a track, and the share of it that it keeps
 _SAME = 0.4  # intersection over union
 _SMALLEST_PX = 3
 
@@ -41,7 +41,8 @@ def box_labels(look: Look, histories: Sequence[History], base_from_map: Pose) ->
     tracked = np.reshape([label.box for label in labels], (-1, 4))
     for each in screen(look.detections, look.camera)[0]:
         shared = shared_areas(np.array([each.box]), tracked)[0]
-        if not (shared > _SAME * (areas(np.array(each.box)) + areas(tracked) - shared)).any():
+        is_tracked = (shared > _SAME * (areas(np.array(each.box)) + areas(tracked) - shared)).any()
+        if each.score >= _SURE_ALONE and not is_tracked:
             name, box, score = each.label.removeprefix(RIDDEN), _rounded(each.box), round(_UNTRACKED * each.score, 3)
             labels.append(BoxLabel(track=None, label=name, box=box, moving=True, confidence=score, source="detector"))
     return labels

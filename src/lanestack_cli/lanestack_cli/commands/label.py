@@ -1,0 +1,114 @@
+"""`lanestack label` and `lanestack review`."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lanestack_cli.commands.job_options import RayOption, WorkersOption, run_reported
+from lanestack_cli.commands.options import DetectorOption, Device, JsonOption
+from lanestack_cli.console import print_result, say
+from lanestack_core.errors import InputError
+
+MapOption = Annotated[Path, typer.Option("--map", metavar="MAP", help="What `lanestack map` wrote.")]
+MinConfidence = Annotated[
+    float | None,
+    typer.Option(min=0, max=1, help="A less certain picture needs accepting.", show_default="as before, at first 0.5"),
+]
+
+
+def label(
+    drives: Annotated[list[Path], typer.Argument(metavar="DRIVE...", help="Bags, videos or folders of images.")],
+    map_path: MapOption,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The label folder. Drives that it holds are kept.")],
+    rate: Annotated[float, typer.Option(metavar="HZ", min=0.01, max=1000, help="Pictures of each camera.")] = 5,
+    min_confidence: MapOption = Annotated[Path, typer.Option("--map", metavar="MAP", help="What `lanestack map` wrote.")]
+MinConfidence = None,
+    detector: DetectorOption = "auto",
+    device: Annotated[Device, typer.Option(help="Where the detector runs.")] = Device.AUTO,
+    rig: Annotated[str, typer.Option(metavar="FILE", help="As for `run`.", show_default=False)] = "",
+    topic: Annotated[str, typer.Option(help="The front camera's, if a bag has several.", show_default=False)] = "",
+    odometry_topic: Annotated[str, typer.Option(help="If a bag has several.", show_default=False)] = "",
+    ray: RayOption = None,
+    workers: WorkersOption = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace labels from another map or other settings.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Locate drives in a map, and label their pictures from it. An interrupted run goes on where it stopped."""
+    from data_engine.jobs import Cluster
+    from data_engine.labels import LabelSettings, publish
+    from data_engine.labels.drives import label_drives
+    from data_engine.review import write_page
+
+    _refuse_nan({"--rate": rate, "--min-confidence": min_confidence})
+    if missing := next((path for path in drives if not path.exists()), None):
+        raise InputError(missing, "no such file or folder")
+    settings = LabelSettings(
+        map=map_path,
+        detector=_ready(detector),
+        device=device.value,
+        rate_hz=rate,
+        rig=rig,
+        topic=topic,
+        odometry_topic=odometry_topic,
+    )
+    cluster = Cluster(ray, workers, gpu=device is not Device.CPU and settings.detector != "none")
+    outcomes = run_reported("Labelling", label_drives(drives, out, settings, cluster, overwrite), len(drives))
+    if all(outcome.error for outcome in outcomes):
+        raise typer.Exit(2)
+    for outcome in outcomes:
+        for warning in outcome.summary.get("warnings", ()):
+            say(f"{outcome.drive}: {warning}")
+    skipped = [{"drive": str(outcome.drive), "error": outcome.error} for outcome in outcomes if outcome.error]
+    result = {
+        "labels": "model-labelled",
+        **publish(out, min_confidence),
+        "off_map": sum(outcome.summary.get("off_map", 0) for outcome in outcomes),
+        "resumed": sum(outcome.resumed for outcome in outcomes),
+        "skipped": skipped if as_json else len(skipped),
+        "review": str(write_page(out)),
+    }
+    print_result(result, as_json)
+
+
+def review(
+    folder: Annotated[Path, typer.Argument(help="What `lanestack label` wrote.")],
+    decisions: Annotated[
+        list[Path] | None, typer.Argument(metavar="[FILE.json]...", help="Saved by the page.", show_default=False)
+    ] = None,
+    min_confidence: MapOption = Annotated[Path, typer.Option("--map", metavar="MAP", help="What `lanestack map` wrote.")]
+MinConfidence = None,
+    limit: Annotated[int, typer.Option(min=1, help="Undecided pictures on the page.")] = 500,
+    as_json: JsonOption = False,
+) -> None:
+    """Apply a person's decisions to the training lists, and write the review page anew."""
+    from data_engine.labels import publish
+    from data_engine.review import apply_decisions, write_page
+
+    _refuse_nan({"--min-confidence": min_confidence})
+    taken = apply_decisions(folder, decisions or ())
+    if taken["outdated"]:
+        say(f"{taken['outdated']} decisions are passed over: their labels have changed or gone since they were shown")
+    print_result({**publish(folder, min_confidence), **taken, "review": str(write_page(folder, limit))}, as_json)
+
+
+def _ready(detector: str) -> str:
+    """It is downloaded once, before any worker asks. Labels are kept for long, so none are made without it unasked."""
+    from lane_perception.detector.model_folder import find_model
+    from lane_perception.detector.stage import DetectorSettings
+
+    if detector != "none":
+        try:
+            find_model(DetectorSettings(model=detector).model_name, say)
+        except InputError as error:
+            raise InputError(error.source, f"{error.cause}. Pass --detector FOLDER, or --detector none") from error
+    return detector
+
+
+def _refuse_nan(values: dict[str, float | None]) -> None:
+    for flag, value in values.items():
+        if value is not None and math.isnan(value):
+            raise InputError(flag, "is not a number")
