@@ -23,8 +23,7 @@ def label(
     map_path: MapOption,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The label folder. Drives that it holds are kept.")],
     rate: Annotated[float, typer.Option(metavar="HZ", min=0.01, max=1000, help="Pictures of each camera.")] = 5,
-    min_confidence: MapOption = Annotated[Path, typer.Option("--map", metavar="MAP", help="What `lanestack map` wrote.")]
-MinConfidence = None,
+    min_confidence: MinConfidence = None,
     detector: DetectorOption = "auto",
     device: Annotated[Device, typer.Option(help="Where the detector runs.")] = Device.AUTO,
     rig: Annotated[str, typer.Option(metavar="FILE", help="As for `run`.", show_default=False)] = "",
@@ -79,8 +78,7 @@ def review(
     decisions: Annotated[
         list[Path] | None, typer.Argument(metavar="[FILE.json]...", help="Saved by the page.", show_default=False)
     ] = None,
-    min_confidence: MapOption = Annotated[Path, typer.Option("--map", metavar="MAP", help="What `lanestack map` wrote.")]
-MinConfidence = None,
+    min_confidence: MinConfidence = None,
     limit: Annotated[int, typer.Option(min=1, help="Undecided pictures on the page.")] = 500,
     as_json: JsonOption = False,
 ) -> None:
