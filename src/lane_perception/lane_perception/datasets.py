@@ -3,7 +3,7 @@
 import gzip
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -54,6 +54,15 @@ def read_dataset(path: Path, split: Split) -> list[Example]:
     if missing := next((example.image for example in examples if not example.image.is_file()), None):
         raise InputError(missing, f"no such picture, though {path} lists it")
     return examples
+
+
+def read_footage(folder: Path) -> list[Example]:
+    """Every JPEG and PNG under `folder`, with what a `labels.json` beside it knows of its lanes."""
+    known = {example.image: example for file in folder.rglob("labels.json") for example in read_tusimple(file)}
+    pictures = sorted(path for path in folder.rglob("*") if path.suffix.lower() in (".jpg", ".jpeg", ".png"))
+    if not pictures:
+        raise InputError(folder, "holds no JPEG or PNG pictures")
+    return [replace(known.get(path, Example(path, ())), complete=False) for path in pictures]
 
 
 def read_tusimple(path: Path) -> Iterator[Example]:

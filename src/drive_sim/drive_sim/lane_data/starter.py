@@ -2,21 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 
 import torch
 
 from drive_sim.generate.layout import RoadShape
 from drive_sim.lane_data.photo_tiles import cut_textures
 from drive_sim.lane_data.rendered_roads import RenderedRoads
-from lane_perception.datasets import Example, read_tusimple
+from lane_perception.datasets import Example
+from lane_perception.datasets import read_footage as read_footage
 from lane_perception.network.clrnet import ClrNet
 from lane_perception.training.loss import LossWeights
 from lane_perception.training.photos import Photos
 from lane_perception.training.self_labels import self_label
 from lane_perception.training.targets import Batch
-from lanestack_core.errors import InputError
 
 LOSS_WEIGHTS = LossWeights(score=4, anchor=0.25, iou=4, mask=1)
 _REAL_SHARE_AT_FIRST, _REAL_SHARE_WITH_SELF_LABELS = 0.16, 0.3
@@ -30,15 +29,6 @@ class RealData:
     labelled: Sequence[Example]
     footage: Sequence[Example]
     shapes: Sequence[RoadShape]
-
-
-def read_footage(folder: Path) -> list[Example]:
-    """Every JPEG and PNG under `folder`, with what a `labels.json` beside it knows of its lanes."""
-    known = {example.image: example for file in folder.rglob("labels.json") for example in read_tusimple(file)}
-    pictures = sorted(path for path in folder.rglob("*") if path.suffix.lower() in (".jpg", ".jpeg", ".png"))
-    if not pictures:
-        raise InputError(folder, "holds no JPEG or PNG pictures")
-    return [replace(known.get(path, Example(path, ())), complete=False) for path in pictures]
 
 
 def mixed_batches(

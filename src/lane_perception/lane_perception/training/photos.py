@@ -48,10 +48,19 @@ def _one_thread(_worker: int) -> None:
 
 
 class Photos(Dataset[Any]):
-    """Draws examples at random, in proportion to `weights`, and a random window on each."""
+    """Draws examples at random, in proportion to `weights`, and a random window on each.
 
-    def __init__(self, examples: Sequence[Example], weights: Sequence[float] | None = None, seed: int = 0) -> None:
-        self._examples, self._seed = examples, seed
+    With `calibrated`, the horizon is always near its place in the window.
+    """
+
+    def __init__(
+        self,
+        examples: Sequence[Example],
+        weights: Sequence[float] | None = None,
+        seed: int = 0,
+        calibrated: bool = False,
+    ) -> None:
+        self._examples, self._seed, self._calibrated = examples, seed, calibrated
         self._cumulative = np.cumsum(weights or [1.0] * len(examples)).tolist()
 
     def __getitem__(self, index: int) -> tuple[Any, ...]:
@@ -59,7 +68,7 @@ class Photos(Dataset[Any]):
         example = dice.choices(self._examples, cum_weights=self._cumulative)[0]
         picture = read_picture(example.image)
         height, width = picture.shape[:2]
-        affine = random_window(dice, width, height, horizon_of(example, height))
+        affine = random_window(dice, width, height, horizon_of(example, height), self._calibrated)
         return cut(picture, affine), *encode([moved(lane, affine) for lane in example.lanes]), example.complete
 
     def batches(self, size: int, first_step: int, workers: int, device: torch.device) -> Iterator[Batch]:

@@ -10,9 +10,9 @@ from lane_perception.layout import HORIZON_ROW, INPUT_HEIGHT, INPUT_WIDTH
 from lanestack_core.arrays import Array
 
 
-def random_horizon_row(dice: random.Random) -> float:
+def random_horizon_row(dice: random.Random, calibrated: bool = False) -> float:
     """Mostly near its place; sometimes far off, as in the first look through an uncalibrated camera."""
-    return dice.uniform(-45, 150) if dice.random() < 0.22 else dice.gauss(HORIZON_ROW, 7)
+    return dice.uniform(-45, 150) if dice.random() < 0.22 and not calibrated else dice.gauss(HORIZON_ROW, 7)
 
 
 def window(left: float, right: float, horizon: float, bottom: float, horizon_row: float = HORIZON_ROW) -> Array:
@@ -21,12 +21,12 @@ def window(left: float, right: float, horizon: float, bottom: float, horizon_row
     return np.array([[across, 0, -left * across], [0, down, horizon_row - horizon * down]])
 
 
-def random_window(dice: random.Random, width: int, height: int, horizon: float) -> Array:
+def random_window(dice: random.Random, width: int, height: int, horizon: float, calibrated: bool = False) -> Array:
     span = width * (dice.uniform(0.97, 1.08) if dice.random() < 0.5 else dice.uniform(0.62, 1))
     left = (width - span) * dice.random()
     bottom = horizon + (height - horizon) * (dice.uniform(0.92, 1) if dice.random() < 0.55 else dice.uniform(0.5, 1))
     edges = (left, left + span) if dice.random() < 0.5 else (left + span, left)
-    horizon_row = random_horizon_row(dice)
+    horizon_row = random_horizon_row(dice, calibrated)
     plain = window(*edges, horizon, bottom, horizon_row)
 
     # Shearing about the horizon is how flat ground looks from a step to the side.
