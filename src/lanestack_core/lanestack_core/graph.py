@@ -11,7 +11,7 @@ from lanestack_core.source_kind import is_live_device
 
 CAMERA, LANES, FUSION, PLANNER = "camera_ingest", "lane_perception", "bev_fusion", "planner"
 RECORDER, SIMULATOR, FOLLOWER = "recorder", "drive_sim", "follower"
-DETECTOR = "object_detector"
+DETECTOR, MINER = "object_detector", "miner"
 
 Pacing = Literal["lockstep", "realtime", "live"]
 Carrier = Literal["frame", "image", "compressed_image"]
@@ -73,6 +73,7 @@ _WIRING = {
     ),
     PLANNER: (["scene", "frame", "goal"], ["trajectory", "path", "trajectory_markers", "explanation"]),
     FOLLOWER: (["trajectory", "odometry", "tf_static"], ["command"]),
+    MINER: (["frame", "image", "compressed_image", "odometry", "imu", "tf_static", "lanes", "trajectory"], []),
     SIMULATOR: (
         ["acknowledgement", "command"],
         ["frame", "image", "camera_info", "odometry", "imu", "tf", "tf_static", "clock", "scene", "scene_markers"],
@@ -167,7 +168,7 @@ class NodeSpec:
 
     @property
     def module(self) -> str:
-        guests = {FOLLOWER: f"{PLANNER}.control", DETECTOR: f"{LANES}.detector"}
+        guests = {FOLLOWER: f"{PLANNER}.control", DETECTOR: f"{LANES}.detector", MINER: "data_engine.mining"}
         return f"{guests.get(self.name, self.name)}.node"
 
     @property
@@ -241,11 +242,12 @@ class Graph:
             DETECTOR: {"rig": self.rig, **carrier},
             FUSION: {"await_detections": True} if self.detector and self.pacing == "lockstep" else {},
             PLANNER: {"vehicle": self.vehicle},
+            MINER: {"rig": self.rig, **carrier},
             RECORDER: {**carrier},
         }
         parameters[FUSION] |= {"rig": self.rig, "cameras": ",".join(f"{each.camera}:{each.carrier}" for each in feeds)}
         wanted = {CAMERA: any(feed.carrier == "frame" for feed in feeds), RECORDER: with_recorder}
-        wanted[DETECTOR] = bool(self.detector)
+        wanted |= {DETECTOR: bool(self.detector), MINER: MINER in self.stage_settings}
         return [self._node(name, own, feeds) for name, own in parameters.items() if wanted.get(name, True)]
 
     def _node(self, name: str, own: Parameters, feeds: list[Feed]) -> NodeSpec:

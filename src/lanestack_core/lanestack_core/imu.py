@@ -14,3 +14,9 @@ class Imu:
     stamp_ns: int
     angular_velocity_radps: Array
     acceleration_mps2: Array
+
+    def turned(self, base_from_sensor: Array) -> "Imu":
+        """A reading along a sensor's own axes, given its (3, 3) rotation."""
+        return Imu(
+            self.stamp_ns, base_from_sensor @ self.angular_velocity_radps, base_from_sensor @ self.acceleration_mps2
+        )

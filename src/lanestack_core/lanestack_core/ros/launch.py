@@ -13,7 +13,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from lanestack_core.errors import InputError
-from lanestack_core.graph import CAMERA, LANES, RECORDER, SIMULATOR, Graph, NodeSpec
+from lanestack_core.graph import CAMERA, LANES, MINER, RECORDER, SIMULATOR, Graph, NodeSpec
 from lanestack_core.health.restarts import BAD_INPUT, Restarts, restart_notice
 from lanestack_core.ros.launch_arguments import (
     ARGUMENTS,
@@ -76,7 +76,10 @@ def _actions(context: Any, build: Build, use_sim_time: bool) -> list[Any]:
 
 
 def _node(node: NodeSpec, shared_parameters: list[Any], restarts: Restarts, notice: str = "") -> Any:
-    """It is restarted when it ends, unless the drive has ended with it or its input is bad. Then all nodes end."""
+    """It is restarted when it ends, unless the drive has ended with it or its input is bad. Then all nodes end.
+
+    The car goes on without a miner that keeps dying.
+    """
     sweep = segment_sweeper()
 
     def on_exit(event: Any, context: Any) -> Any:
@@ -86,7 +89,7 @@ def _node(node: NodeSpec, shared_parameters: list[Any], restarts: Restarts, noti
         status, pacing = event.returncode, node.parameters["pacing"]
         drive_has_ended = node.name == SIMULATOR or (node.name == CAMERA and pacing != "live" and status == 0)
         if drive_has_ended or not restarts.allow(status, time.monotonic()):
-            return Shutdown(reason=f"{node.name} ended")
+            return None if node.name == MINER and restarts.count else Shutdown(reason=f"{node.name} ended")
         return _node(node, shared_parameters, restarts, restart_notice(node.name, status))
 
     # With a stated type, a file named 2024 stays text.

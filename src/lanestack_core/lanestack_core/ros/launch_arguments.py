@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lanestack_core.errors import InputError
-from lanestack_core.graph import DETECTOR, FUSION, LANES, Graph, detector_parameters
+from lanestack_core.graph import DETECTOR, FUSION, LANES, MINER, Graph, Parameters, detector_parameters
 from lanestack_core.rig import load_rig
 
 Given = Mapping[str, str]
@@ -36,6 +36,8 @@ ARGUMENTS = {
     "record": Argument("A new folder for the results of `lanestack run`, or true for one in out/", "false"),
     "bag": Argument("A recording has the bag drive/.", "true", _FLAG),
     "overlay": Argument("A recording has overlay.mp4, encoded on the CPU.", "false", _FLAG),
+    "clips": Argument("A folder for the seconds around each trigger. It starts the miner"),
+    "shadow_model": Argument("A second lane model, which the miner compares with the first"),
     "rviz": Argument("Start RViz.", "false", _FLAG),
 }
 
@@ -57,8 +59,16 @@ def launch_graph(given: Given, default_source: str) -> Graph:
         vehicle=file_argument(given, "vehicle"),
         bag_topic=given["topic"],
         realtime=given["realtime"] == "true",
-        stage_settings={LANES: {**lanes}, DETECTOR: detector, FUSION: {**bev}},
+        stage_settings={LANES: {**lanes}, DETECTOR: detector, FUSION: {**bev}, **miner_settings(given)},
     )
+
+
+def miner_settings(given: Given) -> dict[str, Parameters]:
+    """Its entry in a graph's `stage_settings`, if clips are asked for."""
+    folder, shadow = file_argument(given, "clips"), file_argument(given, "shadow_model")
+    if shadow and not folder:
+        raise InputError("shadow_model", "runs in the miner: pass clips:=FOLDER too")
+    return {MINER: {"folder": folder, "shadow_model": shadow, "device": given["device"]}} if folder else {}
 
 
 def recorder_command(given: Given, graph: Graph) -> list[str]:
