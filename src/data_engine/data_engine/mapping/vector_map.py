@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from data_engine.archive import load_archive, save_archive
+from data_engine.mapping.ribbon import Ribbon
+from data_engine.mapping.spine import Spine
 from data_engine.mapping.surface import Surface
 from lanestack_core.arrays import Array
 from lanestack_core.lane_graph import Lanelet, Marking
@@ -32,12 +34,16 @@ class MapLine:
 
 @dataclass(frozen=True, eq=False)
 class VectorMap:
-    """A LaneGraph. `drives` names those that it was made from, and its frame is that of the first one's start."""
+    """A LaneGraph. `drives` names those that it was made from, and its frame is that of the first one's start.
+
+    `ribbons` show each road's ground, for locating other drives.
+    """
 
     lines: tuple[MapLine, ...]
     lanelets: tuple[Lanelet, ...]
     surface: Surface
     drives: tuple[str, ...] = ()
+    ribbons: tuple[Ribbon, ...] = ()
 
     def lanelet(self, id: int) -> Lanelet:
         return self._by_id[id]
@@ -54,7 +60,7 @@ class VectorMap:
     @classmethod
     def load(cls, path: Path) -> VectorMap:
         """From its file, or from the folder that `lanestack map` wrote."""
-        parts = (MapLine, Lanelet, Surface)
+        parts = (MapLine, Lanelet, Surface, Ribbon, Spine)
         return load_archive(path / MAP_FILE if path.is_dir() else path, cls, parts, FORMAT_VERSION, "a map")
 
     @cached_property
