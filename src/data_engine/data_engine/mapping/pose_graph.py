@@ -113,7 +113,8 @@ def location_of(drive: int, passage: Passage, tracks: Mapping[int, PoseTrack], l
                 recognised = np.maximum(recognised, link.tie.is_recognised * np.minimum(1.3 - away_m / _CARRIED_M, 1))
     track = passage.motion.track.bent_through(tracks[drive])
     start_ns = track.stamps_ns[0]
-    return Location(track, np.interp(track.stamps_ns - start_ns, tracks[drive].stamps_ns - start_ns, near * recognised))
+    confidence = np.interp(track.stamps_ns - start_ns, tracks[drive].stamps_ns - start_ns, near * recognised)
+    return Location(track, confidence, passage.motion.mount)
 
 
 def _sigmas(tie: Tie) -> Array:
