@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -90,6 +90,8 @@ class Labeller:
             time_s = (stamp_ns - int(self.location.track.stamps_ns[0])) * 1e-9
             if instant not in times_s:
                 times_s[instant], on_map[instant] = time_s, self.location.confidence_at(stamp_ns) >= _LOST
+            if self.location.mount and camera.name == drive.cameras[0]:
+                camera = replace(camera, base_from_camera=self.location.mount)
             if on_map[instant]:
                 file, bgr = f"{camera.name}/{instant:06d}.jpg", picture(capture.frame, camera.raw)
                 self._write(file, bgr, _JPEG)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lanestack_cli.commands.job_options import RayOption, WorkersOption, run_reported
-from lanestack_cli.commands.options import DetectorOption, Device, JsonOption
+from lanestack_cli.commands.options import Device, JsonOption
 from lanestack_cli.console import print_result, say
 from lanestack_core.errors import InputError
 
@@ -19,12 +19,15 @@ MinConfidence = Annotated[
 
 
 def label(
-    drives: Annotated[list[Path], typer.Argument(metavar="DRIVE...", help="Bags, videos or folders of images.")],
+    drives: Annotated[list[Path], typer.Argument(metavar="DRIVE", help="Bags, videos or folders of images.")],
     map_path: MapOption,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The label folder. Drives that it holds are kept.")],
     rate: Annotated[float, typer.Option(metavar="HZ", min=0.01, max=1000, help="Pictures of each camera.")] = 5,
     min_confidence: MinConfidence = None,
-    detector: DetectorOption = "auto",
+    detector: Annotated[
+        str,
+        typer.Option(metavar="MODEL", envvar="LANESTACK_DETECTOR", help="A folder, a name on the model hub, or none."),
+    ] = "auto",
     device: Annotated[Device, typer.Option(help="Where the detector runs.")] = Device.AUTO,
     rig: Annotated[str, typer.Option(metavar="FILE", help="As for `run`.", show_default=False)] = "",
     topic: Annotated[str, typer.Option(help="The front camera's, if a bag has several.", show_default=False)] = "",
@@ -76,7 +79,7 @@ def label(
 def review(
     folder: Annotated[Path, typer.Argument(help="What `lanestack label` wrote.")],
     decisions: Annotated[
-        list[Path] | None, typer.Argument(metavar="[FILE.json]...", help="Saved by the page.", show_default=False)
+        list[Path] | None, typer.Argument(metavar="FILE.json", help="Saved by the page.", show_default=False)
     ] = None,
     min_confidence: MinConfidence = None,
     limit: Annotated[int, typer.Option(min=1, help="Undecided pictures on the page.")] = 500,
