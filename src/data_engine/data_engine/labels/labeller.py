@@ -85,13 +85,17 @@ class Labeller:
     def _save_pictures(self, drive: Drive, rate_hz: float) -> tuple[list[_Picture], Array]:
         """Those on the map, and the time of every instant."""
         pictures, times_s, on_map = [], {}, {}
+        measured_from_stated, holds_for_all = Pose(), False  # as when a load lowers the whole car
         for instant, capture in choose_captures(drive, rate_hz):
             stamp_ns, camera = capture.frame.stamp_ns, capture.camera
             time_s = (stamp_ns - int(self.location.track.stamps_ns[0])) * 1e-9
             if instant not in times_s:
                 times_s[instant], on_map[instant] = time_s, self.location.confidence_at(stamp_ns) >= _LOST
             if self.location.mount and camera.name == drive.cameras[0]:
-                camera = replace(camera, base_from_camera=self.location.mount)
+                measured_from_stated = self.location.mount @ camera.base_from_camera.inverse()
+                holds_for_all = not camera.mount_assumed
+            if holds_for_all or camera.name == drive.cameras[0]:
+                camera = replace(camera, base_from_camera=measured_from_stated @ camera.base_from_camera)
             if on_map[instant]:
                 file, bgr = f"{camera.name}/{instant:06d}.jpg", picture(capture.frame, camera.raw)
                 self._write(file, bgr, _JPEG)

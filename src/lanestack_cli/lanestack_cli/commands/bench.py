@@ -12,6 +12,7 @@ import typer
 from lanestack_cli.commands import bev
 from lanestack_cli.commands.bench_bag import bag
 from lanestack_cli.commands.bench_faults import memory, stop
+from lanestack_cli.commands.bench_label import label
 from lanestack_cli.commands.bench_planner import planner
 from lanestack_cli.commands.bench_sim import sim
 from lanestack_cli.commands.bench_transport import transport
@@ -35,6 +36,7 @@ app.command()(sim)
 app.command()(memory)
 app.command()(stop)
 app.command()(bag)
+app.command()(label)
 app.command("bev")(bev.bench)
 
 

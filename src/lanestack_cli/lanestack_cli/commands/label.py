@@ -1,14 +1,15 @@
-"""`lanestack label` and `lanestack review`."""
+"""`lanestack label`, `review` and `eval labels`."""
 
 import math
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 
 from lanestack_cli.commands.job_options import RayOption, WorkersOption, run_reported
 from lanestack_cli.commands.options import Device, JsonOption
-from lanestack_cli.console import print_result, say
+from lanestack_cli.console import print_result, progress_bar, say
 from lanestack_core.errors import InputError
 
 MapOption = Annotated[Path, typer.Option("--map", metavar="MAP", help="What `lanestack map` wrote.")]
@@ -94,6 +95,21 @@ def review(
     if taken["outdated"]:
         say(f"{taken['outdated']} decisions are passed over: their labels have changed or gone since they were shown")
     print_result({**publish(folder, min_confidence), **taken, "review": str(write_page(folder, limit))}, as_json)
+
+
+def evaluate(
+    seed: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the drives, the map and the labels.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Map a simulated road on clear days, and score the labels of drives at night, in rain and with a dirty lens."""
+    from lanestack_cli.label_scores import CLEAR_TRIPS, CONDITIONS, RESULTS, score_labels
+
+    with TemporaryDirectory() as scratch, progress_bar("Driving", CLEAR_TRIPS + len(CONDITIONS)) as advance:
+        if out and any((out / name).exists() for name in RESULTS):
+            raise InputError(out, "already holds such results: choose another --out")
+        result = score_labels(seed, out or Path(scratch), advance)
+    print_result(result, as_json)
 
 
 def _ready(detector: str) -> str:
