@@ -1,5 +1,6 @@
 """What road users are like: round figures for the world's traffic, fitted to no recording."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -71,5 +72,6 @@ _KINDS = {
 }
 
 
+@lru_cache(maxsize=256)
 def kind_of(label: str) -> Kind:
     return _KINDS.get(label.removeprefix(RIDDEN), _THING)

@@ -2,6 +2,9 @@
 
 import cmath
 import math
+from collections.abc import Sequence
+
+import numpy as np
 
 from lanestack_core.scene import RoadUser
 
@@ -16,9 +19,12 @@ def covers(user: RoadUser, point: complex, margin_m: float = 0.0) -> bool:
     return abs(offset.real) <= user.length / 2 + margin_m and abs(offset.imag) <= user.width / 2 + margin_m
 
 
-def overlap(first: RoadUser, second: RoadUser) -> bool:
-    """So far that both cannot be there."""
-    return covers(first, complex(second.x, second.y)) or covers(second, complex(first.x, first.y))
+def overlapping(users: Sequence[RoadUser]) -> list[list[int]]:
+    """The pairs that cannot both be there, as a later and an earlier index, in order."""
+    x, y, yaw, length, width = np.reshape([(u.x, u.y, u.yaw, u.length, u.width) for u in users], (-1, 5)).T
+    offsets = ((x + 1j * y)[:, None] - (x + 1j * y)) * np.exp(-1j * yaw)
+    inside = (np.abs(offsets.real) <= length / 2) & (np.abs(offsets.imag) <= width / 2)
+    return [pair for pair in np.argwhere(inside | inside.T).tolist() if pair[1] < pair[0]]
 
 
 def overlaps_our_car(user: RoadUser) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from bev_fusion.objects.builds import kind_of
+from bev_fusion.objects.motion import positions_at
 from bev_fusion.objects.sighting import Sighting
 from bev_fusion.objects.track import Track
 
@@ -19,12 +20,14 @@ def match(tracks: Sequence[Track], sightings: Sequence[Sighting]) -> dict[int, T
     """By the sighting's index, for the likeliest pairing. The sightings are of one instant."""
     if not tracks or not sightings:
         return {}
-    means, covariances = zip(*(each.motion.position_at(sightings[0].place.time_s) for each in tracks), strict=True)
+    means, covariances = positions_at([each.motion for each in tracks], sightings[0].place.time_s)
     offsets = np.array([each.measured[:2] for each in sightings])[:, None] - means
     spreads = np.array([each.spread for each in sightings])[:, None] + covariances + _SLACK_M**2 * np.eye(2)
-    distances = (offsets * np.linalg.solve(spreads, offsets[..., None])[..., 0]).sum(axis=-1)
+    (x, y), (xx, xy, _, yy) = offsets.transpose(2, 0, 1), spreads.reshape(*spreads.shape[:2], 4).transpose(2, 0, 1)
+    determinants = xx * yy - xy * xy
+    distances = (x * x * yy - 2 * x * y * xy + y * y * xx) / determinants
     kinds = np.array([kind_of(each.user.label).name for each in sightings])
     distances += _OTHER_KIND * (kinds[:, None] != np.array([kind_of(each.label).name for each in tracks]))
-    costs = np.where(distances <= _GATE, distances + np.log(np.linalg.det(spreads)), _NEVER)
+    costs = np.where(distances <= _GATE, distances + np.log(determinants), _NEVER)
     pairs = zip(*linear_sum_assignment(costs), strict=True)
     return {int(row): tracks[column] for row, column in pairs if costs[row, column] < _NEVER}

@@ -1,11 +1,13 @@
 """One detection, of either source, in the trail's frame and with its errors."""
 
-import math
+import cmath
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
+from bev_fusion.objects.builds import WALKER, kind_of
 from bev_fusion.objects.lifting import Lifted
 from bev_fusion.objects.trail import Place, rotation
 from lanestack_core.arrays import Array
@@ -19,7 +21,10 @@ Origin = Literal["box", "trusted", "untrusted"]
 # That of a box that is cut or partly hidden changes with what is seen of it.
 _CHANGING_SHARE = 0.25
 _BOX_FLOOR_M = 0.15
-_NETWORK_FLOOR_M, _NETWORK_ALONG, _NETWORK_ACROSS, _NETWORK_MPS = 0.3, 0.02, 0.007, 1.5
+_NETWORK_FLOOR_M, _NETWORK_ALONG, _NETWORK_ACROSS = 0.25, 0.02, 0.007
+# Along and across the heading, of one that rides and of one that walks. The network's error of speed lasts for many
+# frames, so each frame has to count for little, and the positions for more.
+_NETWORK_MPS = (5.0, 1.2), (1.5, 1.5)
 _UNTRUSTED = 5.0  # times as far off
 
 
@@ -50,17 +55,29 @@ def from_box(lifted: Lifted, place: Place, camera: Camera) -> Sighting:
     return Sighting("box", user, place, place.position + turn @ centre, noise, spread, bool(lifted.shown.all()), ray)
 
 
-def from_network(user: RoadUser, place: Place, trusted: bool) -> Sighting:
-    turn, ray = rotation(place.yaw), rotation(place.yaw + math.atan2(user.y, user.x))
-    sigmas = _NETWORK_FLOOR_M + np.array([_NETWORK_ALONG, _NETWORK_ACROSS]) * math.hypot(user.x, user.y)
-    noise = np.eye(4) * _NETWORK_MPS**2
-    spread = noise[:2, :2] = ray * sigmas**2 @ ray.T
-    measured = np.concatenate([place.position + turn @ (user.x, user.y), turn @ (user.vx, user.vy)])
-    if trusted:
-        return Sighting("trusted", user, place, measured, noise, spread)
-    return Sighting("untrusted", user, place, measured, noise * _UNTRUSTED**2, spread * _UNTRUSTED)
+def from_network(users: Sequence[RoadUser], place: Place, trusted: bool) -> list[Sighting]:
+    states = np.array([(complex(each.x, each.y), complex(each.vx, each.vy)) for each in users], complex).reshape(-1, 2)
+    states *= cmath.rect(1, place.yaw)
+    ranges, yaws = np.abs(states[:, 0]), place.yaw + np.array([each.yaw for each in users])
+    sigmas_m = (_NETWORK_FLOOR_M + share * ranges for share in (_NETWORK_ALONG, _NETWORK_ACROSS))
+    spreads, noises = _ellipses(np.angle(states[:, 0]), *sigmas_m), np.zeros((len(users), 4, 4))
+    sigmas_mps = np.reshape([_NETWORK_MPS[kind_of(each.label) is WALKER] for each in users], (-1, 2))
+    noises[:, :2, :2], noises[:, 2:, 2:] = spreads, _ellipses(yaws, *sigmas_mps.T)
+    states[:, 0] += complex(*place.position)
+    measured, doubt = states.view(float), 1.0 if trusted else _UNTRUSTED
+    return [
+        Sighting("trusted" if trusted else "untrusted", user, place, *each)
+        for user, *each in zip(users, measured, noises * doubt**2, spreads * doubt, strict=True)
+    ]
+
+
+def _ellipses(directions: Array, along: Array, across: Array) -> Array:
+    """(N, 2, 2) covariances from standard deviations."""
+    axes = np.exp(1j * directions)[:, None].view(float)
+    even, more = across[:, None, None] ** 2, (along**2 - across**2)[:, None, None]
+    return np.asarray(even * np.eye(2) + more * axes[:, None] * axes[..., None])
 
 
 def is_usable(user: RoadUser) -> bool:
     values = user.x, user.y, user.yaw, user.length, user.width, user.height, user.vx, user.vy, user.confidence
-    return all(abs(value) < 1e4 for value in values) and min(user.length, user.width, user.height) > 0
+    return sum(map(abs, values)) < 1e4 and min(user.length, user.width, user.height) > 0

@@ -3,12 +3,12 @@
 import cmath
 import math
 from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
 
 from bev_fusion.objects.builds import WALKER, kind_of
-from bev_fusion.objects.motion import POSITION, VELOCITY, Motion
+from bev_fusion.objects.motion import POSITION, VELOCITY, Motion, correct
 from bev_fusion.objects.sighting import Origin, Sighting
 from bev_fusion.objects.support import Support
 from bev_fusion.objects.trail import Place, rotation
@@ -27,7 +27,7 @@ _FRESH_S = 0.3  # for so long, the network's heading and paths are used
 class Track:
     def __init__(self, number: int, first: Sighting) -> None:
         self.id, self.support = number, Support(first.place.time_s)
-        self._size = np.array([first.user.length, first.user.width, first.user.height])
+        self.label, self._size = first.user.label, (first.user.length, first.user.width, first.user.height)
         self._was_whole = False
         self._axis = 0j  # its phase is twice the yaw, since a box does not tell front from back
         self._votes: dict[str, float] = defaultdict(float)
@@ -35,45 +35,48 @@ class Track:
         self._note(first)
         self.motion = Motion(first.place.time_s, *self._first_state(first), self._agility(first.place))
 
-    @property
-    def label(self) -> str:
-        return max(self._votes, key=self._votes.__getitem__)
-
     def add(self, sighting: Sighting) -> None:
+        add_all([self], [sighting])
+
+    def heed(self, sighting: Sighting) -> Array:
+        """All but the correction of its motion, for which it returns what was measured."""
         self._note(sighting)
         self.motion.agility = self._agility(sighting.place)
-        measured = sighting.measured
         if sighting.ray is not None and not sighting.is_whole:  # its height is known from when it was in full view
-            measured = measured + sighting.ray * (self._size[2] / sighting.user.height - 1)
-        self.motion.correct(sighting.place.time_s, measured, sighting.noise)
+            return np.asarray(sighting.measured + sighting.ray * (self._size[2] / sighting.user.height - 1))
+        return sighting.measured
 
     def seen_from(self, place: Place) -> RoadUser:
         """At that place's time, without paths."""
-        back = rotation(-place.yaw)
-        velocity, yaw = back @ self.motion.mean[VELOCITY], self._yaw(place.yaw) - place.yaw
+        back, (x, y, vx, vy) = cmath.rect(1, -place.yaw), self.motion.mean.tolist()
+        velocity = complex(vx, vy) * back
         if not self.support.is_trusted:
-            velocity = _beyond_doubt(velocity, back @ self.motion.covariance[VELOCITY, VELOCITY] @ back.T, place)
+            left = rotation(place.yaw)[:, 1]
+            velocity = _beyond_doubt(velocity, left @ self.motion.covariance[VELOCITY, VELOCITY] @ left, place)
         if network := self._fresh_network(place):
             yaw = network.user.yaw + network.place.yaw - place.yaw
-        elif math.hypot(*velocity) > (_CRAWL_MPS if kind_of(self.label) is WALKER else _FACING_MPS):
-            yaw = math.atan2(velocity[1], velocity[0])
-        position = back @ (self.motion.mean[POSITION] - place.position) + velocity * (place.time_s - self.motion.time_s)
-        (x, y), (vx, vy), (length, width, height) = position.tolist(), velocity.tolist(), self._size.tolist()
-        yaw = math.remainder(yaw, math.tau)
-        return RoadUser(self.id, self.label, x, y, yaw, length, width, height, vx, vy, self.support.score)
+        elif abs(velocity) > (_CRAWL_MPS if kind_of(self.label) is WALKER else _FACING_MPS):
+            yaw = cmath.phase(velocity)
+        else:
+            yaw = self._yaw(place.yaw) - place.yaw
+        at = (complex(x, y) - complex(*place.position.tolist())) * back + velocity * (place.time_s - self.motion.time_s)
+        box = at.real, at.imag, math.remainder(yaw, math.tau), *self._size
+        return RoadUser(self.id, self.label, *box, velocity.real, velocity.imag, self.support.score)
 
     def with_paths(self, user: RoadUser, place: Place) -> RoadUser:
         """The network's paths, moved to where the track is, or else straight on."""
-        here, paths = np.array([user.x, user.y]), []
+        here, paths = complex(user.x, user.y), []
         if network := self._fresh_network(place):
-            turn = rotation(network.place.yaw - place.yaw)
-            paths = [
-                replace(path, points=here + (path.points - (network.user.x, network.user.y)) @ turn.T)
-                for path in network.user.paths
-                if np.isfinite(path.points).all() and 0 < path.step_s < 1e3 and 0 <= path.probability <= 1
-            ]
-        straight_on = PredictedPath(here + _PATH_TIMES_S * (user.vx, user.vy), _PATH_STEP_S, 1.0)
-        return replace(user, paths=tuple(paths) or (straight_on,))
+            turn = cmath.rect(1, network.place.yaw - place.yaw)
+            shift = here - turn * complex(network.user.x, network.user.y)
+            for path in network.user.paths:
+                points = np.ascontiguousarray(path.points, float).view(complex) * turn + shift
+                if cmath.isfinite(np.vdot(points, points)) and 0 < path.step_s < 1e3 and 0 <= path.probability <= 1:
+                    paths.append(PredictedPath(points.view(float), path.step_s, path.probability))
+        if not paths:
+            straight_on = here + _PATH_TIMES_S * complex(user.vx, user.vy)
+            paths.append(PredictedPath(straight_on.view(float), _PATH_STEP_S, 1.0))
+        return RoadUser(**vars(user) | {"paths": tuple(paths)})
 
     def _fresh_network(self, place: Place) -> Sighting | None:
         """Image boxes outrank an untrusted network, where there are any."""
@@ -91,19 +94,26 @@ class Track:
     def _note(self, sighting: Sighting) -> None:
         user, gain = sighting.user, _SHAPE_GAIN[sighting.origin]
         if sighting.is_whole or not self._was_whole:
-            size = np.array([user.length, user.width, user.height])
-            self._size += (gain if self._was_whole or not sighting.is_whole else 1.0) * (size - self._size)
+            share, (length, width, height) = gain if self._was_whole or not sighting.is_whole else 1.0, self._size
+            self._size = (
+                length + share * (user.length - length),
+                width + share * (user.width - width),
+                height + share * (user.height - height),
+            )
             self._was_whole = sighting.is_whole
         self._axis += gain * (cmath.exp(2j * (user.yaw + sighting.place.yaw)) - self._axis)
         self._votes[user.label] += gain * user.confidence
+        self.label = max(self._votes, key=self._votes.__getitem__)
         self.support.add(sighting.origin, user.confidence, sighting.place.time_s)
         if sighting.origin != "box":
             self._network = sighting
 
     def _agility(self, place: Place) -> Array:
         """Without odometry, our own turns and braking look like the other's."""
-        axes = rotation(self._yaw(place.yaw))
-        return np.asarray(axes * np.square(kind_of(self.label).agility) @ axes.T + (not place.measured) * np.eye(2))
+        along, across = kind_of(self.label).agility
+        even = (along**2 + across**2) / 2 + (not place.measured)
+        skew = cmath.rect((along**2 - across**2) / 2, 2 * self._yaw(place.yaw))
+        return np.array([[even + skew.real, skew.imag], [skew.imag, even - skew.real]])
 
     def _first_state(self, first: Sighting) -> tuple[Array, Array]:
         """One box shows no motion. A vehicle is taken to keep pace with us, so that a guess makes nobody brake."""
@@ -121,9 +131,17 @@ class Track:
         return np.concatenate([first.measured, velocity]), covariance
 
 
-def _beyond_doubt(velocity: Array, covariance: Array, place: Place) -> Array:
+def add_all(tracks: Sequence[Track], sightings: Sequence[Sighting]) -> None:
+    """One sighting to each track. They are of one instant and one origin."""
+    if tracks:
+        measured = np.array([track.heed(each) for track, each in zip(tracks, sightings, strict=True)])
+        noises = np.array([each.noise for each in sightings])
+        correct([each.motion for each in tracks], sightings[0].place.time_s, measured, noises)
+
+
+def _beyond_doubt(velocity: complex, sideways_variance: float, place: Place) -> complex:
     """In `base_link`, without what errors would explain, so that a parked car stands and a neighbour keeps its lane."""
-    forward, left = velocity.tolist()
+    forward, left = velocity.real, velocity.imag
     if abs(forward) < _CRAWL_MPS + _RANGE_ERROR * abs(place.speed_mps):
         forward = 0.0
-    return np.array([forward, left * max(0.0, 1 - covariance[1, 1] / max(left**2, 1e-9))])
+    return complex(forward, left * max(0.0, 1 - sideways_variance / max(left**2, 1e-9)))

@@ -7,14 +7,15 @@ from itertools import count
 
 from bev_fusion.ego_motion import Step
 from bev_fusion.objects.builds import kind_of
-from bev_fusion.objects.footprints import hides, is_in_our_way, overlap, overlaps_our_car
+from bev_fusion.objects.footprints import hides, is_in_our_way, overlapping, overlaps_our_car
 from bev_fusion.objects.ground import Pitch
 from bev_fusion.objects.lifting import lift
 from bev_fusion.objects.looks import is_in_plain_view, is_in_view
 from bev_fusion.objects.matching import match
+from bev_fusion.objects.motion import positions_at
 from bev_fusion.objects.settings import ObjectSettings
 from bev_fusion.objects.sighting import Sighting, from_box, from_network, is_usable
-from bev_fusion.objects.track import Track
+from bev_fusion.objects.track import Track, add_all
 from bev_fusion.objects.trail import MEMORY_S, Trail, rotation
 from lanestack_core.camera import Camera
 from lanestack_core.detections import DetectionSet
@@ -63,7 +64,7 @@ class ObjectTracker:
         for look in sorted((each for each in self._waiting if each.stamp_ns <= stamp_ns), key=lambda x: x.stamp_ns):
             self._waiting.remove(look)
             self._fuse_boxes(look, camera)
-        self._absorb([from_network(user, self._trail.now, trusted) for user in found if is_usable(user)])
+        self._absorb(from_network(list(filter(is_usable, found)), self._trail.now, trusted))
         users = {track: track.seen_from(self._trail.now) for track in self._tracks}
         self._tracks = [track for track in users if self._lives(track, users)]
         reported = self._credible({track: users[track] for track in self._tracks})
@@ -101,10 +102,10 @@ class ObjectTracker:
     def _absorb(self, sightings: Sequence[Sighting]) -> set[Track]:
         """Returns the tracks that they have gone to, new ones too."""
         owners = match(self._tracks, sightings)
+        add_all(list(owners.values()), [sightings[index] for index in owners])
         for index, sighting in enumerate(sightings):
-            if index in owners:
-                owners[index].add(sighting)
-            elif sighting.user.confidence >= self._settings.object_score and len(self._tracks) < _MAX_TRACKS:
+            is_new = index not in owners and sighting.user.confidence >= self._settings.object_score
+            if is_new and len(self._tracks) < _MAX_TRACKS:
                 owners[index] = Track(next(self._ids), sighting)
                 self._tracks.append(owners[index])
         return set(owners.values())
@@ -121,12 +122,13 @@ class ObjectTracker:
         backed = [each for each, user in users.items() if each.support.is_trusted or self._has_boxes(each, user)]
         backed.sort(key=lambda each: -each.motion.time_s)
         unrefuted = [each for each, user in users.items() if each not in backed and self._is_unrefuted(each, user)]
-        kept: list[Track] = []
-        for track in backed + unrefuted:
-            rivals = (each for each in kept if track in unrefuted or kind_of(each.label) is kind_of(track.label))
-            if not any(overlap(users[track], users[each]) for each in rivals):
-                kept.append(track)
-        return set(kept)
+        ranked = backed + unrefuted
+        kept = set(ranked)
+        for later, earlier in overlapping([users[each] for each in ranked]):
+            track, rival = ranked[later], ranked[earlier]
+            if rival in kept and (later >= len(backed) or kind_of(rival.label) is kind_of(track.label)):
+                kept.discard(track)
+        return kept
 
     def _has_boxes(self, track: Track, user: RoadUser) -> bool:
         now, support = self._trail.now, track.support
@@ -134,7 +136,7 @@ class ObjectTracker:
         return (
             support.has_boxes(now.time_s, self._settings.max_coast_s)
             and support.is_confirmed_by_boxes(is_in_our_way(user))
-            and left @ track.motion.position_at(now.time_s)[1] @ left <= (_VAGUEST_M + 0.1 * abs(user.y)) ** 2
+            and left @ positions_at([track.motion], now.time_s)[1][0] @ left <= (_VAGUEST_M + 0.1 * abs(user.y)) ** 2
             and not overlaps_our_car(user)
         )
 
