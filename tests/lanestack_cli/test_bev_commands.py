@@ -118,8 +118,9 @@ def test_the_truth_scores_full_marks(drive, monkeypatch):
     tally.add(Percept(*grids, *Tokeniser(TINY).tokenise(moment.lanes), objects), truth)
     tally.add_voxels(truth.voxels, truth)
     result = tally.result()
-    marks = "drivable_iou", "vehicle_iou", "lane_f1", "occupancy_miou", "object_precision", "object_recall"
+    marks = "drivable_iou", "vehicle_iou", "occupancy_miou", "object_precision", "object_recall"
     assert [result[name] for name in marks] == [1] * len(marks)
+    assert result["lane_f1"] > 0.95  # a lane that only cuts a corner of the grid has no two points in it
     assert (result["prediction_error_m"], result["constant_velocity_error_m"] > 0.5) == (0, True)
 
 
@@ -152,6 +153,7 @@ def test_the_optimiser_fits_and_skips_a_batch_with_nan():
     for step in range(1, 80):
         losses.append((network(inputs * (math.nan if step == 5 else 1)) - wanted).square().mean())
         losses[-1].backward()
+        optimiser.gather()
         optimiser.step(step, 0.03)
     assert losses[-1] < 0.02 * losses[0]
     assert (network.eval()(inputs) - wanted).square().mean() < 0.1 * losses[0]

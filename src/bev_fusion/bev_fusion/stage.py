@@ -95,7 +95,7 @@ class FusionStage:
         lines = self._tracker.process(lanes, step)
         self._lines, self._stamp_ns = () if self.blindness else lines, lanes.stamp_ns
         pitch = self._tracker.pitch if self._lines else None
-        found = self.learned.found() if self.learned else []
+        found = self.learned.found(self._lines, self._motion.ego.odom_from_base) if self.learned else []
         objects = self._objects.process(lanes.stamp_ns, step, lanes.camera, found, self._settings.bev_trusted, pitch)
         scene = self._scene(self._motion.ego, self._lines, objects)
         return self.learned.complete(scene) if self.learned and not self.blindness else scene

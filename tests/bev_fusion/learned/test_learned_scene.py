@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from bev_fusion.learned import fusion
+from bev_fusion.learned.lane_graph.decoding import decode
 from bev_fusion.learned.lane_graph.from_lanes import Tokeniser
 from bev_fusion.learned.layout import Size, Voxel
 from bev_fusion.learned.markers import voxel_markers
-from bev_fusion.learned.percept import Percept
+from bev_fusion.learned.percept import Percept, road_users
 from bev_fusion.stage import FusionSettings, FusionStage
 from lanestack_core.camera import Camera
 from lanestack_core.frame import Frame
@@ -42,11 +43,12 @@ def run(monkeypatch, faultless):
         top_m = 0 * X if solid is None else 0.5 * solid
         surface = np.stack([np.abs(Y) < 4, 0 * X, 0 * X, 1 + 0 * X, top_m, is_user * top_m])
         tokens = faultless(lanes, *Tokeniser(SIZE).tokenise(lanes), SIZE)
-        percept = Percept.of(surface, *tokens, np.reshape(cars, (-1, 52)))
+        percept = Percept.of(surface, *decode(*tokens), road_users(np.reshape(cars, (-1, 52))))
 
         class Given:
             def __init__(self, *_):
                 self.forget = self.start = lambda *_: None
+                self.lanes, self.objects = lambda: (percept.points, percept.sentence), lambda: percept.objects
                 self.finish = lambda: percept
 
         monkeypatch.setattr(fusion, "BevRuntime", Given)

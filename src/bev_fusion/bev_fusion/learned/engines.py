@@ -1,4 +1,4 @@
-"""The network made ready to run: in ONNX Runtime on a CPU, and with folded batch norms in bfloat16 on a GPU."""
+"""The network made ready to run: in ONNX Runtime on a CPU, and with folded batch norms in float16 on a GPU."""
 
 import hashlib
 import io
@@ -8,21 +8,22 @@ from contextlib import suppress
 from copy import deepcopy
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import torch
 from platformdirs import user_cache_path
-from torch import nn
+from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
 from bev_fusion.learned.network.bev import BevNetwork
-from bev_fusion.learned.network.blocks import Exact
-from bev_fusion.learned.network.step import Inputs, Outputs, Step
+from bev_fusion.learned.network.blocks import Conv, Exact, channels_last
+from bev_fusion.learned.network.step import FOR_THE_HOST, Inputs, Outputs, Ready, Step
 from lanestack_core.atomic_file import write_atomically
 from lanestack_core.errors import InputError
 
 OPSET = 17  # from opset 20, where its modes were renamed, TensorRT has read bilinear GridSample as nearest
 
-Engine = Callable[[Inputs], Outputs]
+Engine = Callable[[Inputs, Ready], Outputs]
 
 
 def export_onnx(network: BevNetwork, cameras: int) -> bytes:
@@ -53,17 +54,18 @@ def onnx_engine(model: Path, network: BevNetwork, cameras: int) -> Engine:
     options.add_session_config_entry("session.force_spinning_stop", "1")  # the other nodes need the cores
     session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
-    def run(inputs: Inputs) -> Outputs:
-        return Outputs(
-            *map(torch.from_numpy, session.run(None, {name: each.numpy() for name, each in inputs._asdict().items()}))
-        )
+    def run(inputs: Inputs, ready: Ready) -> Outputs:
+        arrays = session.run(None, {name: each.numpy() for name, each in inputs._asdict().items()})
+        outputs = Outputs(*map(torch.from_numpy, arrays))
+        for name in FOR_THE_HOST:
+            ready(name, getattr(outputs, name))
+        return outputs
 
     return run
 
 
 def plain_engine(network: BevNetwork, device: torch.device) -> Engine:
-    step = Step(deepcopy(network)).to(device).eval()
-    return lambda inputs: step(*inputs)
+    return Step(deepcopy(network)).to(device).eval().run
 
 
 def _folded(network: BevNetwork) -> Step:
@@ -76,34 +78,36 @@ def _folded(network: BevNetwork) -> Step:
     return step
 
 
+class _ConvRelu(nn.Module):
+    """One kernel of cuDNN's, where PyTorch would take three."""
+
+    def __init__(self, conv: nn.Conv2d) -> None:
+        super().__init__()
+        self.conv = conv
+
+    def forward(self, x: Tensor) -> Tensor:
+        conv: Any = self.conv
+        settings = conv.bias, conv.stride, conv.padding, conv.dilation, conv.groups
+        return torch.cudnn_convolution_relu(channels_last(x.half()), conv.weight, *settings)
+
+
 def half_engine(network: BevNetwork, device: torch.device) -> Engine:
     step = _folded(network)
-    for module in step.modules():
+    for module in list(step.modules()):
         if isinstance(module, nn.Conv2d | nn.Linear) and not isinstance(module, Exact):
-            module.bfloat16()
+            module.half()
+        elif device.type == "cuda" and isinstance(module, Conv):
+            _fuse(module)
     step.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def run(inputs: Inputs) -> Outputs:
-        with torch.autocast(device.type, torch.bfloat16, cache_enabled=False):
-            return step(*inputs)  # type: ignore[no-any-return]
+    def run(inputs: Inputs, ready: Ready) -> Outputs:
+        with torch.autocast(device.type, torch.float16, cache_enabled=False):
+            return step.run(inputs, ready)
 
     return run
 
 
-def as_cuda_graph(work: Callable[[], Outputs]) -> Callable[[], Outputs]:
-    """`work` must use the same tensors each time, and do no harm when it is repeated."""
-    stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()  # type: ignore[no-untyped-call]
-    stream.wait_stream(torch.cuda.current_stream())
-    with torch.backends.cudnn.flags(enabled=True, benchmark=True):
-        with torch.cuda.stream(stream):
-            work()
-            work()
-        stream.synchronize()
-        with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
-            outputs = work()
-
-    def replay() -> Outputs:
-        graph.replay()
-        return outputs
-
-    return replay
+def _fuse(layers: Conv) -> None:
+    conv, *_, last = layers
+    if isinstance(conv, nn.Conv2d) and conv.groups == 1 and conv.in_channels % 8 == 0 and isinstance(last, nn.ReLU):
+        layers[0], layers[-1] = _ConvRelu(conv), nn.Identity()

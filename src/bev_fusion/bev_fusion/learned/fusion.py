@@ -17,7 +17,7 @@ from bev_fusion.learned.settings import BevSettings
 from lanestack_core.lanes import LaneSet
 from lanestack_core.odometry import Odometry
 from lanestack_core.pose import Pose
-from lanestack_core.scene import RoadUser, Scene
+from lanestack_core.scene import Lane, Line, RoadUser, Scene
 
 _ACCELERATION_S, _AGREEMENT_S = 0.2, 1.5
 _AGREES_FROM, _DISAGREES_FROM = 0.7, 0.4
@@ -36,6 +36,8 @@ class LearnedFusion:
         self.runtime.forget()
         self.percept: Percept | None = None
         self._last: Scene | None = None
+        self._lanes: tuple[Lane, ...] = ()
+        self._route: tuple[int, ...] = ()
         self._is_blind = False
         self._ids, self._now, self._elapsed_s = LaneIds(), Instant(-math.inf, 0, 0, 0, 0, 0, 0), 0.0
         self._agreement, self._agrees = (1.0, True) if self.trusted else (0.5, False)
@@ -66,27 +68,29 @@ class LearnedFusion:
         x, y, _ = pose.translation.tolist()
         self._now = Instant(time_s, x, y, pose.yaw, ego.speed_mps, acceleration, ego.yaw_rate_radps)
         raster = self.navigation.raster(pose, self.runtime.size) if self.navigation else None
-        self._is_blind, self._last = not shots, None
+        self._is_blind, self._last, self.percept = not shots, None, None
         if shots:
             self.runtime.start(shots, self._now, raster)
 
-    def found(self) -> list[RoadUser]:
-        self.percept = None if self._is_blind else self.runtime.finish()
-        return self.percept.objects if self.percept else []
-
-    def complete(self, scene: Scene) -> Scene:
-        """A model that is not trusted gives no grid, since one phantom in it would stop the car."""
-        if not self.percept:
-            return scene
-        pose, (points, agreement) = scene.ego.odom_from_base, refined(self.percept.points, scene.lines)
+    def found(self, lines: Sequence[Line], odom_from_base: Pose) -> list[RoadUser]:
+        """The lanes are ready before the objects, and are seen to first."""
+        if self._is_blind:
+            return []
+        points, sentence = self.runtime.lanes()
+        points, agreement = refined(points, lines)
         if agreement is not None:
             self._agreement += (agreement - self._agreement) * min(self._elapsed_s / _AGREEMENT_S, 0.2)
             self._agrees = self._agreement > (_DISAGREES_FROM if self._agrees else _AGREES_FROM)
-        if self.trusted or self._agrees:
-            lanes = self._ids.assign(lanes_of(points, self.percept.sentence), pose)
-            scene = replace(
-                scene, lanes=lanes, route=self.navigation.lanes_to_take(lanes, pose) if self.navigation else ()
-            )
+        is_believed = self.trusted or self._agrees
+        self._lanes = self._ids.assign(lanes_of(points, sentence), odom_from_base) if is_believed else ()
+        self._route = self.navigation.lanes_to_take(self._lanes, odom_from_base) if self.navigation else ()
+        return self.runtime.objects()
+
+    def complete(self, scene: Scene) -> Scene:
+        """A model that is not trusted gives no grid, since one phantom in it would stop the car."""
+        if self._is_blind:
+            return scene
+        self.percept, scene = self.runtime.finish(), replace(scene, lanes=self._lanes, route=self._route)
         if self.trusted:
             scene = replace(
                 scene, drivable=drivable_grid(self.percept), occupancy=occupancy_grid(self.percept, scene.objects)

@@ -28,7 +28,7 @@ def drivable_grid(percept: Percept) -> Grid:
 
 
 def occupancy_grid(percept: Percept, objects: Sequence[RoadUser]) -> Grid:
-    """Whatever stands there, of any class or none. A road user nearby counts too, if it is not among the `objects`."""
+    """Whatever stands there, of any class or none, and any road user nearby that touches none of the `objects`."""
     cells = np.where(
         percept.top_m > 0, np.ceil(10 * percept.top_m).clip(1, 100), np.float32(UNKNOWN) * ~percept.in_view
     ).astype(np.int8)
@@ -43,7 +43,11 @@ def occupancy_grid(percept: Percept, objects: Sequence[RoadUser]) -> Grid:
     ) / 2
     for outline in np.rint(corners.clip(-1e4, 1e4) * 2**_SUBCELL_BITS).astype(np.int32):
         cv2.fillConvexPoly(explained, outline, (1,), cv2.LINE_8, _SUBCELL_BITS)
-    cells[percept.is_road_user & (explained > 0)] = cells[_window(cells, *_OWN_CAR_M)] = 0
+    count, blobs = cv2.connectedComponents(percept.is_road_user.view(np.uint8))
+    is_explained, owners = np.zeros(count, bool), blobs[percept.is_road_user]
+    is_explained[owners[explained[percept.is_road_user] > 0]] = True
+    cells[percept.is_road_user] *= ~is_explained[owners]
+    cells[_window(cells, *_OWN_CAR_M)] = 0
     return _grid(cells)
 
 

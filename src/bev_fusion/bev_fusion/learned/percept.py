@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bev_fusion.learned.lane_graph.decoding import decode
 from bev_fusion.learned.lane_graph.language import Points, Token
 from bev_fusion.learned.layout import OBJECT_LABELS, PATH_STEP_S, PATH_STEPS, PATHS
 from lanestack_core.arrays import Array
@@ -30,15 +29,14 @@ class Percept:
     objects: list[RoadUser]  # without ids
 
     @classmethod
-    def of(cls, surface: Array, points: Array, links: Array, objects: Array) -> "Percept":
-        """From the network's outputs of those names, without their first axis."""
+    def of(cls, surface: Array, points: Points, sentence: list[Token], objects: list[RoadUser]) -> "Percept":
+        """`surface` is the network's output of that name, without its first axis."""
         drivable, vehicles, ground_m, in_view, top_m, is_user = surface
-        return cls(
-            drivable, vehicles, ground_m, in_view > 0, top_m, is_user > 0, *decode(points, links), _objects(objects)
-        )
+        return cls(drivable, vehicles, ground_m, in_view > 0, top_m, is_user > 0, points, sentence, objects)
 
 
-def _objects(rows: Array) -> list[RoadUser]:
+def road_users(rows: Array) -> list[RoadUser]:
+    """From the network's output `objects`."""
     rows = rows[np.isfinite(rows).all(axis=1) & (rows[:, _SCORE] >= _LEAST_SCORE)].astype(float)
     rows = rows[np.argsort(-rows[:, _SCORE])]
     centres, (lengths, widths, _), (cos, sin, cos_twice, sin_twice) = (

@@ -7,42 +7,34 @@ from typing import Literal
 
 import numpy as np
 import torch
-from torch import Tensor
 
+from bev_fusion.learned.cuda_graph import as_cuda_graph
 from bev_fusion.learned.develop import Developer, kind_of, samples_of
-from bev_fusion.learned.engines import as_cuda_graph, half_engine, onnx_engine, plain_engine
+from bev_fusion.learned.engines import half_engine, onnx_engine, plain_engine
+from bev_fusion.learned.lane_graph.decoding import decode
+from bev_fusion.learned.lane_graph.landmarks import Landmarks
+from bev_fusion.learned.lane_graph.language import Points, Token
 from bev_fusion.learned.ledger import Instant, Ledger
 from bev_fusion.learned.memory import Memory
 from bev_fusion.learned.model_file import load_model
 from bev_fusion.learned.network.step import Inputs, Outputs
-from bev_fusion.learned.percept import Percept
+from bev_fusion.learned.percept import Percept, road_users
+from bev_fusion.learned.transfers import Arrivals, Staged
 from bev_fusion.learned.views import MAX_CAMERAS, UNSEEN, View
 from lanestack_core.arrays import Array
 from lanestack_core.camera import Camera
 from lanestack_core.errors import InputError
 from lanestack_core.frame import Frame
+from lanestack_core.scene import RoadUser
 
 DeviceName = Literal["auto", "cpu", "cuda"]
 Shot = tuple[Frame, Camera]
-
-_TO_THE_HOST = 4  # the first so many of the outputs
 
 
 def torch_device(name: DeviceName) -> torch.device:
     if name == "cuda" and not torch.cuda.is_available():
         raise InputError("--device cuda", f"PyTorch {torch.__version__} finds no GPU")
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
-
-
-class _Staged:
-    """An input that is written on the host, in pinned memory, and uploaded to where the CUDA graph reads it."""
-
-    def __init__(self, like: Array, device: torch.device) -> None:
-        self._host = torch.tensor(like).pin_memory() if device.type == "cuda" else torch.tensor(like)
-        self.array, self.there = self._host.numpy(), self._host.to(device)
-
-    def upload(self) -> None:
-        self.there.copy_(self._host, non_blocking=True)
 
 
 class BevRuntime:
@@ -56,25 +48,27 @@ class BevRuntime:
         if plain:
             self._engine, self.backend = plain_engine(self._network, self._device), "eager float32 PyTorch"
         elif self._is_graphed:
-            self._engine, self.backend = half_engine(self._network, self._device), "cuDNN in one CUDA graph, bfloat16"
+            self._engine, self.backend = half_engine(self._network, self._device), "cuDNN in one CUDA graph, float16"
         else:
             self._engine, self.backend = onnx_engine(model, self._network, cameras), "ONNX Runtime on the CPU"
         self._memory, self._ledger = Memory(self.size, 1, self._device), Ledger()
-        blank, order = Inputs.blank(self.size, cameras), Ledger().step(Instant(0, 0, 0, 0, 0, 0, 0))
-        self._order = [_Staged(each[None], self._device) for each in order]
-        self._views, self._navigation = (
-            _Staged(each.numpy(), self._device) for each in (blank.views, blank.navigation)
-        )
-        self._dead = _Staged(np.ones((cameras, 1, 1, 1), bool), self._device)
+        still = Instant(0, 0, 0, 0, 0, 0, 0)
+        blank, order = Inputs.blank(self.size, cameras), Ledger().step(still)
+        self._order = [Staged(each[None], self._device) for each in order]
+        self._views, self._navigation = (Staged(each.numpy(), self._device) for each in (blank.views, blank.navigation))
+        self._dead = Staged(np.ones((cameras, 1, 1, 1), bool), self._device)
         self._nothing = blank.light[0, 0].to(self._device)
-        self._eyes: dict[str, tuple[object, Developer, _Staged]] = {}
+        self._eyes: dict[str, tuple[object, Developer, Staged]] = {}
         self._run: Callable[[], Outputs] | None = None
         self._copiers = ThreadPoolExecutor(cameras)
-        self._results: list[Tensor] = []
+        self._arrivals, self._landmarks, self._now = Arrivals(), Landmarks(), still
+        self._lanes: tuple[Points, list[Token]] | None = None
+        self._objects: list[RoadUser] | None = None
         self._last: Outputs | None = None
 
     def forget(self) -> None:
         self._ledger.forget()
+        self._landmarks = Landmarks()
 
     def process(self, shots: Sequence[Shot], now: Instant, navigation: Array | None = None) -> Percept:
         """A camera without a shot counts as dead for this frame. `navigation` is a `NavigationMap`'s raster."""
@@ -84,6 +78,8 @@ class BevRuntime:
     @torch.no_grad()
     def start(self, shots: Sequence[Shot], now: Instant, navigation: Array | None = None) -> None:
         """The first half of `process`, after which the host is free while a GPU works."""
+        if self._device.type == "cuda":  # the last frame may still be reading its inputs, or writing its outputs
+            torch.cuda.current_stream().synchronize()
         self._dead.array[:] = True
         eyes = [self._aim(*shot) for shot in shots]
         copies = [
@@ -98,18 +94,24 @@ class BevRuntime:
             copy.result()
             eye.upload()
         self._run = self._run or (as_cuda_graph(self._step) if self._is_graphed else self._step)
-        self._last = outputs = self._run()
-        is_remote = self._device.type == "cuda"
-        self._results = self._results or [
-            torch.empty(each.shape, pin_memory=is_remote) for each in outputs[:_TO_THE_HOST]
-        ]
-        for result, output in zip(self._results, outputs, strict=False):
-            result.copy_(output, non_blocking=True)
+        self._last, self._now, self._lanes, self._objects = self._run(), now, None, None
+
+    def lanes(self) -> tuple[Points, list[Token]]:
+        """The first part of the percept to be ready."""
+        if self._lanes is None:
+            found = self._arrivals.receive("points"), self._arrivals.receive("links")
+            self._lanes = decode(*self._landmarks.steadied(*found, self._now))
+        return self._lanes
+
+    def objects(self) -> list[RoadUser]:
+        """The second."""
+        if self._objects is None:
+            self._objects = road_users(self._arrivals.receive("objects"))
+        return self._objects
 
     def finish(self) -> Percept:
-        if self._device.type == "cuda":
-            torch.cuda.current_stream().synchronize()
-        return Percept.of(*(result[0].numpy().copy() for result in self._results))
+        lanes, objects = self.lanes(), self.objects()
+        return Percept.of(self._arrivals.receive("surface"), *lanes, objects)
 
     def voxels(self) -> tuple[Array, Array]:
         """Of the last frame: the (X, Y, Z) `Voxel` classes, and their (X, Y, Z, 2) flow in m/s over the ground."""
@@ -127,14 +129,14 @@ class BevRuntime:
     def close(self) -> None:
         self._copiers.shutdown()
 
-    def _aim(self, frame: Frame, camera: Camera) -> _Staged:
+    def _aim(self, frame: Frame, camera: Camera) -> Staged:
         """Where its samples go. A camera's first frame, or one of another kind, makes the graph anew."""
         name, kind, view = camera.name, kind_of(frame, camera), View.of(camera)
         if name not in self._eyes and len(self._eyes) == len(self._dead.array):
             raise ValueError(f"camera {name} is one more than the {len(self._eyes)} that were announced")
         if name not in self._eyes or self._eyes[name][0] != kind:
             developer = Developer(frame, camera, self.size, self._device)
-            staged = _Staged(np.ascontiguousarray(samples_of(frame, camera)), self._device)
+            staged = Staged(np.ascontiguousarray(samples_of(frame, camera)), self._device)
             self._eyes[name], self._run = (kind, developer, staged), None
         (_, developer, staged), slot = self._eyes[name], list(self._eyes).index(name)
         developer.aim(view)
@@ -147,6 +149,6 @@ class BevRuntime:
         light = light.masked_fill(self._dead.there, UNSEEN)[None]
         slots, *order = (staged.there for staged in self._order)
         recalled = self._memory.recall(slots, *order)
-        outputs = self._engine(Inputs(light, self._views.there, self._navigation.there, *recalled))
+        outputs = self._engine(Inputs(light, self._views.there, self._navigation.there, *recalled), self._arrivals.send)
         self._memory.keep(slots, outputs.pushed, outputs.next_map)
         return outputs

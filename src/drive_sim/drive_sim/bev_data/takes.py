@@ -26,7 +26,7 @@ from drive_sim.world.tile import Semantic
 from lanestack_core.arrays import Array
 
 RAYS = (1, 2)  # along each side of a pixel. A real frame is as sharp as the second, and the suites' as the first
-_TICKS = {1: 0.25, 2: 0.55, 4: 0.2}
+_TICKS = {1: 0.3, 2: 0.63, 4: 0.07}
 _MOUNT_ERRORS_DEG = (0.03, 0.1, 0.1, 0.2, 0.5)
 _TAKES = 1
 _PHOTOSITES = 8

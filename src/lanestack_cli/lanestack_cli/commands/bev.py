@@ -50,7 +50,7 @@ def train(
     compiled: Annotated[bool, typer.Option("--compile", help="With torch.compile, which takes minutes.")] = False,
     clips: Annotated[int, typer.Option(min=2, help="Held on the device at once.")] = 128,
     frames: Annotated[int, typer.Option(min=2, max=200, help="In a clip.")] = 20,
-    plays: Annotated[float, typer.Option(min=0.1, help="Of a clip, before it may be replaced. inf keeps it.")] = 3,
+    plays: Annotated[float, typer.Option(min=0.1, help="Of a clip, before it may be replaced. inf keeps it.")] = 2,
     seed: Annotated[int, typer.Option(min=0, max=10**6)] = 0,
     workers: Annotated[
         int | None, typer.Option(min=0, help="Processes that prepare clips.", show_default="the cores, less 3")

@@ -3,7 +3,6 @@
 import numpy as np
 
 from bev_fusion.learned.lane_graph.language import (
-    ATTRIBUTES,
     ENDS,
     FORKS,
     LONGEST_PLAIN_M,
@@ -15,20 +14,34 @@ from bev_fusion.learned.lane_graph.language import (
     Token,
     write,
 )
+from bev_fusion.learned.lane_graph.table import (
+    CHANCE,
+    CLASSES,
+    COS,
+    HALF_WIDTH,
+    HANDLES,
+    IS_KEY,
+    KIND,
+    ROLES,
+    SCORE,
+    SIN,
+    TARGET,
+    X,
+    Y,
+)
 from lanestack_core.arrays import Array
 
-_SCORE, _IS_KEY, _HALF_WIDTH, _X, _Y, _COS, _SIN, _ROLES, _ATTRIBUTES = *range(8), 11
 _LEAST_POINT, _LIKELY, _LAST_RESORT, _SURE_COLOUR = 0.3, 0.4, 0.15, 0.6
 _SHORTEST_M, _LONGEST_M = 0.8, 80.0
 
 
 def decode(points: Array, links: Array) -> tuple[Points, list[Token]]:
-    """(M, F) points, and (M, K, 5) links from each: the target, its chance, its kind and its handles."""
-    exists = np.isfinite(points).all(axis=1) & (points[:, _SCORE] >= _LEAST_POINT)
+    """`table` names their columns."""
+    exists = np.isfinite(points).all(axis=1) & (points[:, SCORE] >= _LEAST_POINT)
     table = _points(np.where(exists[:, None], points, 0).astype(float))
-    sources, ranks = np.nonzero(exists[:, None] & np.isfinite(links).all(axis=2) & (links[..., 1] >= _LAST_RESORT))
+    sources, ranks = np.nonzero(exists[:, None] & np.isfinite(links).all(axis=2) & (links[..., CHANCE] >= _LAST_RESORT))
     offered = links[sources, ranks]
-    targets, chances, kinds = offered[:, 0].astype(int), offered[:, 1], offered[:, 2].astype(int)
+    targets, chances, kinds = offered[:, TARGET].astype(int), offered[:, CHANCE], offered[:, KIND].astype(int)
     chords = table.places[targets] - table.places[sources]
     lengths, is_plain = np.abs(chords), kinds == PLAIN
     ahead = np.minimum((chords / table.headings[sources]).real, (chords / table.headings[targets]).real)
@@ -41,7 +54,7 @@ def decode(points: Array, links: Array) -> tuple[Points, list[Token]]:
     order = np.lexsort((np.where(is_plain, lengths, 1) / chances, chances < _LIKELY))
     roles = ((table.roles > 0.5) & table.is_key[:, None]).tolist()
     order, chosen = order[allowed[order]], []
-    columns = sources, targets, kinds, chances, *offered[:, 3:].clip(0.05, 1).T
+    columns = sources, targets, kinds, chances, *offered[:, HANDLES].clip(0.05, 1).T
     left: set[int] = set()
     reached: set[int] = set()
     for source, target, kind, chance, first, second in zip(*(each[order].tolist() for each in columns), strict=True):
@@ -57,9 +70,9 @@ def decode(points: Array, links: Array) -> tuple[Points, list[Token]]:
 
 
 def _points(rows: Array) -> Points:
-    chances = np.split(rows[:, _ATTRIBUTES:], np.cumsum(list(map(len, ATTRIBUTES)))[:-1], axis=1)
+    chances = [rows[:, columns] for columns in CLASSES]
     attributes = np.column_stack([each.argmax(axis=1) for each in chances])
     attributes[:, SIGNAL] *= chances[SIGNAL].max(axis=1) >= _SURE_COLOUR
-    headings = np.exp(1j * np.arctan2(rows[:, _SIN], rows[:, _COS]))
-    widths, is_key = rows[:, _HALF_WIDTH].clip(0.5, 4), rows[:, _IS_KEY] > 0
-    return Points(rows[:, _X] + 1j * rows[:, _Y], headings, widths, is_key, rows[:, _ROLES:_ATTRIBUTES], attributes)
+    headings = np.exp(1j * np.arctan2(rows[:, SIN], rows[:, COS]))
+    widths, is_key = rows[:, HALF_WIDTH].clip(0.5, 4), rows[:, IS_KEY] > 0
+    return Points(rows[:, X] + 1j * rows[:, Y], headings, widths, is_key, rows[:, ROLES], attributes)

@@ -27,11 +27,11 @@ _SEARCH_M = (-2.5, -1.2, -0.4, 0.4, 1.2, 2.5)  # over the car's own plane, to fi
 _OVER_GROUND_M = (0.0, 0.6, 1.4, 2.8, 5.6)  # the last two are where signals hang
 _ON_GROUND_M = (0.0, 0.7)
 _RISE_M = 2.0
-LEAST_PROPOSAL = 0.1
+LEAST_LANE_HEAT, LEAST_OBJECT_HEAT = 0.1, 0.05  # of a proposal
 
 
-class Shared(NamedTuple):
-    """Maps are (B, C, X, Y): `rough_ground` in cells of 2 m, down to `in_view` of 1 m, and the rest of VOXEL_M."""
+class Coarse(NamedTuple):
+    """Maps are (B, C, X, Y), in cells of 1 m, and `rough_ground` of 2 m."""
 
     images: ImageFeatures
     rough_ground: Tensor
@@ -39,6 +39,11 @@ class Shared(NamedTuple):
     map: Tensor
     bev: Tensor
     in_view: Tensor
+
+
+class Fine(NamedTuple):
+    """In cells of VOXEL_M."""
+
     columns: Tensor
     ground: Tensor
     drivable: Tensor  # logits, as are the next two
@@ -75,7 +80,7 @@ class BevNetwork(nn.Module):
         self.occupancy, self.lanes = OccupancyDecoder(size, columns), LaneDecoder(size)
         self.objects = ObjectHeads(size, columns)
 
-    def forward(self, light: Tensor, views: Tensor, navigation: Tensor, recalled: Recalled) -> Shared:
+    def coarse(self, light: Tensor, views: Tensor, navigation: Tensor, recalled: Recalled) -> Coarse:
         """(B, N, 3, H, W) light with its (B, N, 5) views, and the (B, 2, X / 2, Y / 2) roads and route."""
         images = self.images(light.flatten(0, 1), views.flatten(0, 1))
         position = F.avg_pool2d(self.position, 2).expand(light.shape[0], -1, -1, -1)
@@ -88,13 +93,14 @@ class BevNetwork(nn.Module):
         present = self.present(found + queries)
         memory = self.temporal(present, in_view, recalled)
         bev = self.decoder(memory + enlarged(self.navigation(channels_last(navigation)), memory))
+        return Coarse(images, rough_ground, present[:, : self.size.unit], memory, bev, in_view)
 
-        finer, ground = channels_last(F.pixel_shuffle(self.finer(bev), 2)), _smoothly(rough_ground, 4)
-        detail, _ = self.detail(images.sharp, images.cues, views, finer, ground)
+    def fine(self, coarse: Coarse, views: Tensor) -> Fine:
+        finer, ground = channels_last(F.pixel_shuffle(self.finer(coarse.bev), 2)), _smoothly(coarse.rough_ground, 4)
+        detail, _ = self.detail(coarse.images.sharp, coarse.images.cues, views, finer, ground)
         columns = self.columns(torch.cat([finer, detail], 1))
         rise, drivable, vehicles, heat = self.surface.map(columns).chunk(4, 1)
-        kept = present[:, : self.size.unit], memory
-        return Shared(images, rough_ground, *kept, bev, in_view, columns, ground + rise, drivable, vehicles, heat)
+        return Fine(columns, ground + rise, drivable, vehicles, heat)
 
 
 def _smoothly(ground: Tensor, times: float) -> Tensor:

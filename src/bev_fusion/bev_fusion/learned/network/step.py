@@ -1,5 +1,6 @@
 """One frame through the network and all its heads, from plain tensors to plain tensors, as it is deployed."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -8,10 +9,13 @@ from torch import Tensor, nn
 from bev_fusion.learned.lane_graph.language import ATTRIBUTES, ONWARD
 from bev_fusion.learned.layout import NAVIGATION_CELL_M, VOXEL_M, Size, Voxel
 from bev_fusion.learned.ledger import FACTS, TAPS
-from bev_fusion.learned.network.bev import LEAST_PROPOSAL, BevNetwork, Shared
+from bev_fusion.learned.network.bev import LEAST_LANE_HEAT, LEAST_OBJECT_HEAT, BevNetwork, Coarse, Fine
 from bev_fusion.learned.network.blocks import enlarged
 from bev_fusion.learned.network.temporal import Recalled
 
+Ready = Callable[[str, Tensor], None]
+
+FOR_THE_HOST = ("points", "links", "objects", "surface")
 _LOWEST_M, _HEADROOM_M = -0.2, 2.2  # what stands between these heights over the ground is in the car's way
 _SURE_HEAT = 0.3  # a far object's heat is spread over many cells, however sure it is
 
@@ -62,31 +66,40 @@ class Step(nn.Module):
         is_key = torch.arange(network.size.lane_points)[None] < network.size.key_points
         self.register_buffer("is_key", is_key.float().to(network.position.device), persistent=False)
 
-    def forward(self, light: Tensor, views: Tensor, navigation: Tensor, *memory: Tensor) -> Outputs:
-        shared: Shared = self.network(light, views, navigation, Recalled(*memory))
-        surface, voxels, flow = self._occupancy(shared)
-        kept = shared.columns, shared.pushed, shared.map
-        return Outputs(surface, *self._lanes(shared), self._objects(shared), voxels, flow, *kept)
+    def forward(self, *inputs: Tensor) -> Outputs:
+        return self.run(Inputs(*inputs), lambda name, output: None)
 
-    def _occupancy(self, shared: Shared) -> tuple[Tensor, Tensor, Tensor]:
-        logits, flow = self.network.occupancy.everywhere(shared.columns, shared.ground)
-        chances, heights = logits.softmax(-1), self.network.occupancy.layers - shared.ground[:, 0, ..., None]
+    def run(self, inputs: Inputs, ready: Ready) -> Outputs:
+        """Each of FOR_THE_HOST is `ready` as soon as it is made. Those that keep the host busiest come first."""
+        coarse = self.network.coarse(inputs.light, inputs.views, inputs.navigation, Recalled(*inputs[3:]))
+        points, links = self._lanes(coarse)
+        ready("points", points)
+        ready("links", links)
+        fine = self.network.fine(coarse, inputs.views)
+        ready("objects", objects := self._objects(coarse, fine))
+        surface, voxels, flow = self._occupancy(coarse, fine)
+        ready("surface", surface)
+        return Outputs(surface, points, links, objects, voxels, flow, fine.columns, coarse.pushed, coarse.map)
+
+    def _occupancy(self, coarse: Coarse, fine: Fine) -> tuple[Tensor, Tensor, Tensor]:
+        logits, flow = self.network.occupancy.everywhere(fine.columns, fine.ground)
+        chances, heights = logits.softmax(-1), self.network.occupancy.layers - fine.ground[:, 0, ..., None]
         # Any class that stands up counts, so a thing that fits none of them well is still in the way.
         scenery, users = chances[..., Voxel.BUILDING : Voxel.CAR].sum(-1), chances[..., Voxel.CAR :].sum(-1)
         solid, low = (scenery + users > 0.5).float(), ((heights > _LOWEST_M) & (heights < _HEADROOM_M)).float()
         top = (solid * (heights + VOXEL_M / 2)).amax(-1) * (solid * low).amax(-1)
         is_user = ((users - scenery) * solid * low).sum(-1) > 0
-        in_view = enlarged(shared.in_view, shared.ground)
-        planes = [shared.drivable.sigmoid(), shared.vehicles.sigmoid(), shared.ground, in_view]
+        in_view = enlarged(coarse.in_view, fine.ground)
+        planes = [fine.drivable.sigmoid(), fine.vehicles.sigmoid(), fine.ground, in_view]
         surface = torch.cat([*planes, top[:, None], is_user.float()[:, None]], 1)
         voxels = logits.argmax(-1)
         return surface, voxels.int(), flow * (voxels >= Voxel.CAR).float()[..., None]
 
-    def _lanes(self, shared: Shared) -> tuple[Tensor, Tensor]:
+    def _lanes(self, coarse: Coarse) -> tuple[Tensor, Tensor]:
         decoder = self.network.lanes
-        maps = decoder.maps(shared.bev)
+        maps = decoder.maps(coarse.bev)
         places, heats = decoder.propose(maps)
-        present = heats > LEAST_PROPOSAL
+        present = heats > LEAST_LANE_HEAT
         found = decoder(maps, places, self.is_key, present)
         roles = found.roles.sigmoid()
         scores = (heats * present * roles[..., 0]).sqrt()
@@ -100,10 +113,10 @@ class Step(nn.Module):
         about = about.gather(2, targets[..., None].expand(-1, -1, -1, 3))
         return points, torch.cat([torch.stack([targets.float(), linked], 3), about], 3)
 
-    def _objects(self, shared: Shared) -> Tensor:
-        places, heats = self.network.objects.propose(shared.object_heat)
-        present = heats > LEAST_PROPOSAL
-        found = self.network.objects(shared.bev, shared.columns, places, present)
+    def _objects(self, coarse: Coarse, fine: Fine) -> Tensor:
+        places, heats = self.network.objects.propose(fine.object_heat)
+        present = heats > LEAST_OBJECT_HEAT
+        found = self.network.objects(coarse.bev, fine.columns, places, present)
         chances = found.classes.softmax(-1)
         scores = (heats / _SURE_HEAT).clamp(max=1).sqrt() * present * (1 - chances[..., 0])
         numbers = torch.stack([scores, chances[..., 1:].argmax(-1).float()], 2)

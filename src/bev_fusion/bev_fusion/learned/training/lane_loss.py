@@ -5,6 +5,7 @@ from torch import Tensor
 
 from bev_fusion.learned.lane_graph.language import ATTRIBUTES, CONTROL, CONTROLS, PLAIN, SIGNAL
 from bev_fusion.learned.layout import Size
+from bev_fusion.learned.network.bev import LEAST_LANE_HEAT
 from bev_fusion.learned.network.lanes import LaneDecoder, LaneMaps, LaneScores
 from bev_fusion.learned.training.clip import Examples
 from bev_fusion.learned.training.labels import FIELD_REACH_M, LINE_SIGMA_M
@@ -22,12 +23,16 @@ def ask_lanes(
     wanted = (sort == 2) | ((sort == 1) & (torch.rand_like(sort) > _LEFT_OUT))
     noise = torch.randn_like(true)
     guesses = torch.where(sort[..., None] == 2, (true + _KEY_JITTER_M * noise).floor() + 0.5, true + _JITTER_M * noise)
-    proposed, is_key = decoder.propose(maps), torch.arange(size.lane_points, device=bev.device) < size.key_points
+    (proposals, heats), is_key = (
+        decoder.propose(maps),
+        torch.arange(size.lane_points, device=bev.device) < size.key_points,
+    )
+    proposed = proposals, heats * (heats > LEAST_LANE_HEAT)
     places, present = places_to_ask(
         true, sort > 0, guesses, proposed, 1e3 * ((sort == 2)[..., None] != is_key), _SAME_M
     )
     present = present & (wanted | (sort == 0))
-    as_proposed = (places[:, :, None] == proposed[0][:, None, : size.key_points]).all(3).any(2)
+    as_proposed = (places[:, :, None] == proposals[:, None, : size.key_points]).all(3).any(2)
     return maps, decoder(maps, places, torch.where(sort > 0, sort == 2, as_proposed), present), wanted, present
 
 

@@ -5,16 +5,18 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import torch
 from torch import Tensor, distributed
 
+from bev_fusion.learned.cuda_graph import as_cuda_graph
 from bev_fusion.learned.network.bev import BevNetwork
 from bev_fusion.learned.network.temporal import Recalled
 from bev_fusion.learned.training.augment import augment
 from bev_fusion.learned.training.clip import Examples
-from bev_fusion.learned.training.loss import Objective
+from bev_fusion.learned.training.loss import Lesson, Objective
 from bev_fusion.learned.training.optimiser import Optimiser
 from bev_fusion.learned.training.replay import Replay
 from lanestack_core.atomic_file import write_atomically
@@ -46,6 +48,8 @@ class Trainer:
         self._objective = Objective(network).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._optimiser, self._schedule, self._device = Optimiser(network), schedule, device
         self._losses = torch.compile(self._forward, dynamic=False) if schedule.compiled else self._forward
+        self._inputs: list[Tensor] = []  # those of the first step, where the CUDA graph reads them
+        self._run: Callable[[], Lesson] | None = None
         self._started_s, self._earlier_s = time.monotonic(), 0.0
         self._rank = distributed.get_rank() if distributed.is_initialized() else 0
 
@@ -63,7 +67,7 @@ class Trainer:
         with torch.backends.cudnn.flags(enabled=True, benchmark=True):
             while self.progress < 1:
                 losses = self._learn(replay)
-                history.append(torch.stack(list(losses.values())).detach())
+                history.append(torch.stack(list(losses.values())))
                 now_s = time.monotonic()
                 if stepped_s < 0:  # the first step waited for compilers and clips, and is no part of the schedule
                     reported_s = saved_s = stepped_s = now_s
@@ -111,14 +115,24 @@ class Trainer:
         schedule, self.step = self._schedule, self.step + 1
         torch.manual_seed(hash((schedule.seed, self._rank, self.step)))
         examples, recalled, slots = replay.draw(schedule.batch_size)
-        losses, pushed, new_map = self._losses(examples, recalled)
+        if not self._run:
+            self._inputs, work = [*examples, *recalled], partial(self._backward, examples, recalled)
+            self._run = as_cuda_graph(work) if self._device.type == "cuda" else work
+        for kept, new in zip(self._inputs, (*examples, *recalled), strict=True):
+            kept.copy_(new)
+        losses, pushed, new_map = self._run()
         replay.memory.keep(slots, pushed, new_map)
-        torch.stack(list(losses.values())).sum().backward()  # type: ignore[no-untyped-call]
         warm = min(self.step / min(_WARM_UP_STEPS, schedule.steps / 10), 1)
         rate = schedule.learning_rate * warm * min((1 - self.progress) / (1 - _DECAYS_FROM), 1)
-        return losses | {"gradient": self._optimiser.step(self.step, rate)}  # type: ignore[no-any-return]
+        return losses | {"gradient": self._optimiser.step(self.step, rate)}
 
-    def _forward(self, examples: Examples, recalled: Recalled) -> tuple[dict[str, Tensor], Tensor, Tensor]:
+    def _backward(self, examples: Examples, recalled: Recalled) -> Lesson:
+        losses, pushed, new_map = self._losses(examples, recalled)
+        torch.stack(list(losses.values())).sum().backward()  # type: ignore[no-untyped-call]
+        self._optimiser.gather()
+        return {name: loss.detach() for name, loss in losses.items()}, pushed, new_map
+
+    def _forward(self, examples: Examples, recalled: Recalled) -> Lesson:
         return self._objective.forward(examples._replace(light=augment(examples.light)), recalled, self.half)
 
     def _advance(self, now_s: float, took_s: float, stopped: bool) -> bool:

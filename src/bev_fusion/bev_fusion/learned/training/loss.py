@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from bev_fusion.learned.layout import PIXEL_CLASSES, UNLABELLED, Pixel, Voxel
-from bev_fusion.learned.network.bev import BevNetwork, Shared
+from bev_fusion.learned.network.bev import BevNetwork, Coarse, Fine
 from bev_fusion.learned.network.temporal import Recalled
 from bev_fusion.learned.training.clip import Examples
 from bev_fusion.learned.training.lane_loss import ask_lanes, lane_losses
@@ -14,6 +14,8 @@ from bev_fusion.learned.training.object_loss import ask_objects, object_losses
 
 _PIXEL_WEIGHTS = {Voxel.FREE: 0.3, Voxel.CAR: 2, Voxel.TRUCK: 2, Voxel.POLE: 3} | dict.fromkeys(Pixel, 4.0)
 _PIXEL_WEIGHTS |= dict.fromkeys((Voxel.UNKNOWN, Voxel.BICYCLE, Voxel.PEDESTRIAN, Pixel.SIGN, Pixel.SIGNAL), 8.0)
+
+Lesson = tuple[dict[str, Tensor], Tensor, Tensor]  # the losses, and what the memory is to keep
 
 
 class Objective(nn.Module):
@@ -25,26 +27,27 @@ class Objective(nn.Module):
         weights = [float(_PIXEL_WEIGHTS.get(index, index < PIXEL_CLASSES)) for index in range(UNLABELLED + 1)]  # type: ignore[call-overload]
         self.register_buffer("pixel_weights", torch.tensor(weights), persistent=False)
 
-    def forward(self, truth: Examples, recalled: Recalled, half: bool) -> tuple[dict[str, Tensor], Tensor, Tensor]:
-        """The losses in float32, and what the memory is to keep. With `half`, the network runs in bfloat16."""
+    def forward(self, truth: Examples, recalled: Recalled, half: bool) -> Lesson:
+        """With `half`, the network runs in bfloat16. The losses are always float32."""
         network, size = self.network, self.network.size
         with torch.autocast(truth.light.device.type, torch.bfloat16, enabled=half):
-            shared = network(truth.light, truth.views, truth.navigation.float(), recalled)
-            pixels = network.pixel_classes(shared.images.sharp)
-            voxels, flow = network.occupancy.at(shared.columns, shared.ground, truth.probes)
-            lanes = ask_lanes(network.lanes, shared.bev, truth, size)
-            objects = ask_objects(network.objects, shared, truth)
+            coarse = network.coarse(truth.light, truth.views, truth.navigation.float(), recalled)
+            fine = network.fine(coarse, truth.views)
+            pixels = network.pixel_classes(coarse.images.sharp)
+            voxels, flow = network.occupancy.at(fine.columns, fine.ground, truth.probes)
+            lanes = ask_lanes(network.lanes, coarse.bev, truth, size)
+            objects = ask_objects(network.objects, coarse, fine, truth)
         is_moving = (truth.probe_classes >= Voxel.CAR.value) & (truth.probe_classes != UNLABELLED)
         occupancy = {
             "occupancy": 4 * mean(cross_entropy(voxels, truth.probe_classes), truth.probe_classes != UNLABELLED),
-            "flow": 0.1 * mean(distance(flow, truth.probe_flow), is_moving, 50 * len(flow)),
+            "flow": 0.25 * mean(distance(flow, truth.probe_flow), is_moving, 50 * len(flow)),
         }
-        losses = self._images(shared, pixels, truth) | _surface(shared, truth) | occupancy
-        losses |= lane_losses(*lanes, truth, size) | object_losses(shared, *objects, truth, size)
-        return losses, shared.pushed.detach(), shared.map.detach()
+        losses = self._images(coarse, pixels, truth) | _surface(coarse, fine, truth) | occupancy
+        losses |= lane_losses(*lanes, truth, size) | object_losses(fine, *objects, truth, size)
+        return losses, coarse.pushed.detach(), coarse.map.detach()
 
-    def _images(self, shared: Shared, pixels: Tensor, truth: Examples) -> dict[str, Tensor]:
-        log_range, log_error, covered = shared.images.cues.unbind(1)
+    def _images(self, coarse: Coarse, pixels: Tensor, truth: Examples) -> dict[str, Tensor]:
+        log_range, log_error, covered = coarse.images.cues.unbind(1)
         classes, wanted = truth.pixel_classes.flatten(0, 1), truth.log_ranges.flatten(0, 1)
         weights = self.pixel_weights[classes.long()] * (truth.light[:, :, 0, 2::4, 2::4].flatten(0, 1) >= 0)
         errors, counts = (log_range - wanted.nan_to_num()).abs(), wanted.isfinite() * (covered > 0.9)
@@ -57,14 +60,14 @@ class Objective(nn.Module):
         }
 
 
-def _surface(shared: Shared, truth: Examples) -> dict[str, Tensor]:
+def _surface(coarse: Coarse, fine: Fine, truth: Examples) -> dict[str, Tensor]:
     ground = truth.ground.float()[:, None]
     counts = ground.isfinite() * (0.15 + (truth.drivable[:, None] == 1))
     ground = ground.nan_to_num().clamp(-6, 6)
     rough_counts = F.avg_pool2d(counts, 4)
     rough = F.avg_pool2d(ground * counts, 4) / rough_counts.clamp(min=1e-6)
     return {
-        "ground": mean((shared.ground - ground).abs(), counts)
-        + 2 * mean((shared.rough_ground - rough).abs(), rough_counts),
-        "drivable": 6 * mean(binary(shared.drivable[:, 0], truth.drivable == 1), truth.drivable != UNLABELLED),
+        "ground": mean((fine.ground - ground).abs(), counts)
+        + 2 * mean((coarse.rough_ground - rough).abs(), rough_counts),
+        "drivable": 6 * mean(binary(fine.drivable[:, 0], truth.drivable == 1), truth.drivable != UNLABELLED),
     }

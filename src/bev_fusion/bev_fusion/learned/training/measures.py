@@ -4,8 +4,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from bev_fusion.learned.network.bev import LEAST_PROPOSAL
-
 
 def mean(losses: Tensor, weights: Tensor, least: float = 1.0) -> Tensor:
     """With `least`, a rare label cannot take a whole step for itself."""
@@ -52,10 +50,11 @@ def places_to_ask(
     """The (B, M, 2) places on which a second step is trained, and which of them are present.
 
     A true place that is `wanted` is asked about where it was proposed, or else at its guess. Spare slots, which come
-    last, take the best false proposals. `apart` is added to the (B, M, M) distances from true to proposed places.
+    last, take the best false proposals, unless their score is 0.
+    `apart` is added to the (B, M, M) distances from true to proposed places.
     """
     places, scores = (each.detach().flip(1) for each in proposed)
-    distances, is_made = (true[:, :, None] - places[:, None]).norm(dim=3) + apart.flip(2), scores > LEAST_PROPOSAL
+    distances, is_made = (true[:, :, None] - places[:, None]).norm(dim=3) + apart.flip(2), scores > 0
     least, nearest = distances.masked_fill(~is_made[:, None], torch.inf).min(2)
     own = torch.where(least[..., None] < within_m, places.gather(1, nearest[..., None].expand(-1, -1, 2)), guesses)
     is_false = is_made & (distances.masked_fill(~wanted[..., None], torch.inf).amin(1) > 1.3 * within_m)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from bev_fusion.learned.layout import VEHICLES, VOXEL_M, Size
-from bev_fusion.learned.network.bev import Shared
+from bev_fusion.learned.network.bev import LEAST_OBJECT_HEAT, Coarse, Fine
 from bev_fusion.learned.network.objects import ObjectHeads, ObjectScores
 from bev_fusion.learned.training.clip import Examples
 from bev_fusion.learned.training.measures import binary, cross_entropy, distance, heat_loss, mean, places_to_ask
@@ -13,20 +13,18 @@ _JITTER_M, _SAME_M = 0.5, 2.0
 _LOSERS = 0.05  # the share of a path's loss that those get which were not nearest, so that none is left unused
 
 
-def ask_objects(heads: ObjectHeads, shared: Shared, truth: Examples) -> tuple[ObjectScores, Tensor]:
+def ask_objects(heads: ObjectHeads, coarse: Coarse, fine: Fine, truth: Examples) -> tuple[ObjectScores, Tensor]:
     """The scores, and which objects are present."""
     true, exists = truth.boxes[..., :2], truth.box_classes > 0
     guesses = (((true + _JITTER_M * torch.randn_like(true)) / VOXEL_M).floor() + 0.5) * VOXEL_M
-    places, present = places_to_ask(
-        true, exists, guesses, heads.propose(shared.object_heat), true[..., :1] * 0, _SAME_M
-    )
+    proposals, heats = heads.propose(fine.object_heat)
+    proposed = proposals, heats * (heats > LEAST_OBJECT_HEAT)
+    places, present = places_to_ask(true, exists, guesses, proposed, true[..., :1] * 0, _SAME_M)
     present = present & (truth.box_known | ~exists)
-    return heads(shared.bev, shared.columns, places, present), present
+    return heads(coarse.bev, fine.columns, places, present), present
 
 
-def object_losses(
-    shared: Shared, found: ObjectScores, present: Tensor, truth: Examples, size: Size
-) -> dict[str, Tensor]:
+def object_losses(fine: Fine, found: ObjectScores, present: Tensor, truth: Examples, size: Size) -> dict[str, Tensor]:
     centres, sizes, yaw, velocities = torch.split(truth.boxes, [2, 3, 1, 2], 2)
     classes, batch = truth.box_classes, len(present)
     wanted = (classes > 0) & truth.box_known
@@ -36,21 +34,21 @@ def object_losses(
         return padded.gather(1, truth.box_cells.flatten(1).long()).view(truth.box_cells.shape)
 
     counts, vehicles = ~in_cells(~wanted), in_cells(wanted & (classes <= VEHICLES))
-    chances = shared.vehicles[:, 0].sigmoid() * counts
+    chances = fine.vehicles[:, 0].sigmoid() * counts
     overlap = (2 * (chances * vehicles).sum() + 1) / (chances.sum() + vehicles.sum() + 1)
     sigmas_m = 0.3 + 0.1 * sizes[..., 0] + centres.norm(dim=2) / 100
 
     headings = torch.cat([yaw.cos(), yaw.sin(), (2 * yaw).cos(), (2 * yaw).sin()], 2)
     box = 0.5 * distance(found.centres, centres) + distance(found.log_sizes, sizes.log())
-    box = box + 0.5 * distance(found.headings, headings) + 0.2 * distance(found.velocities, velocities)
+    box = box + 0.5 * distance(found.headings, headings) + 0.45 * distance(found.velocities, velocities)
     # The paths set off at the velocity that was found, whose error is not theirs to explain.
     slip = (found.velocities.detach() - velocities).nan_to_num()[:, :, None] * found.times
     errors = distance(found.paths, (truth.futures + slip)[:, :, None]).mean(3)
     least, nearest = errors.min(2)
     paths = least + _LOSERS * errors.mean(2) + 0.5 * cross_entropy(found.path_logits, nearest)
     return {
-        "vehicles": 15 * mean(binary(shared.vehicles[:, 0], vehicles), counts) + 1.5 * (1 - overlap),
-        "object_heat": heat_loss(shared.object_heat[:, 0], centres, sigmas_m, wanted, size.reach_m, counts),
+        "vehicles": 15 * mean(binary(fine.vehicles[:, 0], vehicles), counts) + 1.5 * (1 - overlap),
+        "object_heat": heat_loss(fine.object_heat[:, 0], centres, sigmas_m, wanted, size.reach_m, counts),
         "boxes": mean(box, wanted, batch) + mean(cross_entropy(found.classes, classes * wanted), present, batch),
         "paths": 0.3 * mean(paths, wanted & truth.futures[:, :, 0, 0].isfinite(), batch),
     }

@@ -6,10 +6,12 @@ together, so a step is a few hundred launches.
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, distributed, nn
 
+from bev_fusion.learned.cuda_graph import as_cuda_graph
 from bev_fusion.learned.network.blocks import Exact
 
 _MOMENTUM, _SQUARES, _DECAY = 0.92, 0.99, 0.05
@@ -24,6 +26,8 @@ class Optimiser:
         sizes, device = [each.numel() for each in self._parameters], self._parameters[0].device
         self._gradient, self._step, self.mean, self.squares = torch.zeros(4, sum(sizes) + 1, device=device)
         self._gradients, self._steps = self._views(self._gradient), self._views(self._step)
+        self._number, self._rate = torch.ones((), device=device), torch.zeros((), device=device)
+        self._run: Callable[[], Tensor] | None = None
         self._statistics = [each for name, each in network.named_buffers() if ".running_" in name]
         self._finite_statistics = torch.cat(self._statistics)
 
@@ -39,33 +43,43 @@ class Optimiser:
                 )
         self._groups = [_stacked(group, sum(sizes), device) for group in alike.values()]
 
-    def step(self, number: int, rate: float) -> Tensor:
-        """`number` counts from 1. Averages over all processes, and returns the gradient's length."""
+    def gather(self) -> None:
+        """Takes over the gradients of a backward pass."""
         torch._foreach_copy_(self._gradients, [each.grad for each in self._parameters])  # type: ignore[misc]
-        gradient = self._gradient
+        for parameter in self._parameters:
+            parameter.grad = None
+
+    def step(self, number: int, rate: float) -> Tensor:
+        """`number` counts from 1. Averages what all processes have gathered, and returns that gradient's length."""
         if distributed.is_initialized():
-            distributed.all_reduce(gradient.div_(distributed.get_world_size()))
-        length = gradient.norm()
-        gradient.mul_((_LONGEST_GRADIENT / length).clamp(max=1)).nan_to_num_(0, 0, 0)  # a batch with NaN is skipped
+            distributed.all_reduce(self._gradient.div_(distributed.get_world_size()))
+        self._number.fill_(number)
+        self._run = self._run or (as_cuda_graph(self._update) if self._gradient.is_cuda else self._update)
+        self._rate.fill_(rate)  # only now, since a capture's trial runs must not move the weights
+        return self._run()
+
+    @torch.no_grad()
+    def _update(self) -> Tensor:
+        length: Tensor = self._gradient.norm()
+        gradient = self._gradient * (_LONGEST_GRADIENT / length).clamp(max=1)
+        gradient.nan_to_num_(0, 0, 0)  # a batch with NaN is skipped
         self.mean.lerp_(gradient, 1 - _MOMENTUM)
         self.squares.lerp_(gradient.square(), 1 - _SQUARES)
-        spread = (self.squares / (1 - _SQUARES**number)).sqrt() + 1e-8
-        torch.div(self.mean, spread * (1 - _MOMENTUM**number), out=self._step)
+        spread = (self.squares / (1 - (self._number * math.log(_SQUARES)).exp())).sqrt() + 1e-8
+        torch.div(self.mean, spread * (1 - (self._number * math.log(_MOMENTUM)).exp()), out=self._step)
         ahead = gradient.lerp(self.mean, _MOMENTUM)
         for places, scales in self._groups:
             self._step[places] = _orthogonal(ahead[places]) * scales
-        with torch.no_grad():
-            torch._foreach_mul_(self._decaying, 1 - rate * _DECAY)  # type: ignore[arg-type]
-            torch._foreach_add_(self._parameters, self._steps, alpha=-rate)  # type: ignore[arg-type]
-        for parameter in self._parameters:
-            parameter.grad = None
+        self._step *= -self._rate
+        torch._foreach_mul_(self._decaying, 1 - self._rate * _DECAY)  # type: ignore[arg-type]
+        torch._foreach_add_(self._parameters, self._steps)  # type: ignore[arg-type]
         self._keep_statistics_finite()
-        return length  # type: ignore[no-any-return]
+        return length
 
     def _keep_statistics_finite(self) -> None:
         """A batch norm would keep one batch's NaN for ever, with no sign in the losses, and spoil the model's file."""
         now = torch.cat(self._statistics)
-        self._finite_statistics = torch.where(now.isfinite(), now, self._finite_statistics)
+        self._finite_statistics.copy_(torch.where(now.isfinite(), now, self._finite_statistics))
         parts = torch.split(self._finite_statistics, list(map(len, self._statistics)))
         torch._foreach_copy_(self._statistics, parts)
 

@@ -18,7 +18,7 @@ from bev_fusion.learned.training.clip import Clip, Examples
 
 Fresh = Callable[[int, bool], list[Clip]]  # so many clips, or none unless it is told to wait for them
 
-_AT_ONCE = 8  # clips that are drawn together
+_AT_ONCE = 16  # clips that are drawn together
 _AMNESIA = 0.02
 
 
