@@ -22,6 +22,7 @@ from drive_sim.truth.lanes import evenly
 from lanestack_cli.autolabel.survey import plan_survey
 from lanestack_cli.autolabel.trips import DASHCAM, make_world, record_trip
 from lanestack_core.arrays import Array
+from lanestack_core.camera import Camera
 from lanestack_core.pose import Pose
 
 CONDITIONS = {
@@ -56,7 +57,9 @@ def score_labels(seed: int, folder: Path, advance: Callable[[], None]) -> dict[s
         (outcome,) = label_drives([bag], out, settings, Cluster(workers=1))
         publish(out)
         used = [frame for frame in LabelFolder(out).training_frames() if frame.drive == outcome.folder.name]
-        errors_m = [x for frame in used for x in lane_errors_m(frame, truth.track.at(frame.stamp_ns), true_points)]
+        errors_m = [
+            x for frame in used for x in lane_errors_m(frame, DASHCAM, truth.track.at(frame.stamp_ns), true_points)
+        ]
         result[name] = {
             "frames": len(truth.frame_stamps_ns),
             "used": len(used),
@@ -69,14 +72,14 @@ def score_labels(seed: int, folder: Path, advance: Callable[[], None]) -> dict[s
     return result
 
 
-def lane_errors_m(frame: LabelledFrame, world_from_base: Pose, true_points: Array) -> list[float]:
+def lane_errors_m(frame: LabelledFrame, camera: Camera, world_from_base: Pose, true_points: Array) -> list[float]:
     """For each lane, the mean gap in the picture to the nearest true line, as metres at that line's depth."""
-    in_camera = (world_from_base @ DASHCAM.base_from_camera).inverse().apply(true_points)
+    in_camera = (world_from_base @ camera.base_from_camera).inverse().apply(true_points)
     in_camera = in_camera[(in_camera[:, 2] > 1) & (in_camera[:, 2] < 3 * _SCORED_M)]
-    tree, errors_m = KDTree(DASHCAM.lens.project(in_camera)), []
+    tree, errors_m = KDTree(camera.lens.project(in_camera)), []
     for lane in frame.slotted:
         gaps_px, nearest = tree.query(lane.points)
         depths_m = in_camera[nearest, 2]
         if (scored := depths_m <= _SCORED_M).any():
-            errors_m.append(float(np.mean((gaps_px * depths_m)[scored]) / DASHCAM.lens.fx))
+            errors_m.append(float(np.mean((gaps_px * depths_m)[scored]) / camera.lens.fx))
     return errors_m

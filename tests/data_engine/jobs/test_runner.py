@@ -105,6 +105,7 @@ def test_a_cluster_that_cannot_be_had_is_refused_at_once(drives, tmp_path, monke
 
 LOCAL_JOB = """
 import json, os, sys
+from contextlib import suppress
 from pathlib import Path
 from data_engine.jobs import Cluster, run_jobs
 
@@ -113,19 +114,21 @@ def work(drive, folder):
         os.kill(os.getpid(), 9)
     return {"pid": os.getpid()}
 
-def family(pid):
-    children = [int(x) for file in Path(f"/proc/{pid}/task").glob("*/children") for x in file.read_text().split()]
-    return [pid, *(each for child in children for each in family(child))]
+def survey():
+    commands, held = [], set()
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):  # it has ended meanwhile
+            if os.getsid(int(process.name)) == os.getpid():
+                commands.append((process / "cmdline").read_text())
+                held |= {Path(os.path.realpath(each)).name for each in (process / "fd").iterdir()}
+    rows = [x.split() for file in Path("/proc/net").glob("tcp*") for x in file.read_text().splitlines()[1:]]
+    return commands, [row[1].split(":")[0] for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in held]
 
+os.setsid()
 ended = []
 for outcome in run_jobs(work, [Path(x) for x in sys.argv[2:]], Path(sys.argv[1]), cluster=Cluster(workers=2)):
     ended.append(outcome)
-    if len(ended) == len(sys.argv[2:]):
-        pids = family(os.getpid())
-        commands = [Path(f"/proc/{pid}/cmdline").read_text() for pid in pids]
-        held = {os.path.basename(os.path.realpath(x)) for pid in pids for x in Path(f"/proc/{pid}/fd").glob("*")}
-        rows = [x.split() for file in Path("/proc/net").glob("tcp*") for x in file.read_text().splitlines()[1:]]
-        listening = [row[1].split(":")[0] for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in held]
+    commands, listening = survey()
 ended = [[each.error, each.summary] for each in sorted(ended, key=lambda each: each.drive)]
 Path(sys.argv[1], "seen.json").write_text(json.dumps([os.getpid(), ended, commands, listening]))
 """

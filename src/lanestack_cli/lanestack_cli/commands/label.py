@@ -1,6 +1,5 @@
 """`lanestack label`, `review` and `eval labels`."""
 
-import math
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -46,7 +45,6 @@ def label(
     from data_engine.labels.drives import label_drives
     from data_engine.review import write_page
 
-    _refuse_nan({"--rate": rate, "--min-confidence": min_confidence})
     if missing := next((path for path in drives if not path.exists()), None):
         raise InputError(missing, "no such file or folder")
     settings = LabelSettings(
@@ -90,7 +88,6 @@ def review(
     from data_engine.labels import publish
     from data_engine.review import apply_decisions, write_page
 
-    _refuse_nan({"--min-confidence": min_confidence})
     taken = apply_decisions(folder, decisions or ())
     if taken["outdated"]:
         say(f"{taken['outdated']} decisions are passed over: their labels have changed or gone since they were shown")
@@ -123,9 +120,3 @@ def _ready(detector: str) -> str:
         except InputError as error:
             raise InputError(error.source, f"{error.cause}. Pass --detector FOLDER, or --detector none") from error
     return detector
-
-
-def _refuse_nan(values: dict[str, float | None]) -> None:
-    for flag, value in values.items():
-        if value is not None and math.isnan(value):
-            raise InputError(flag, "is not a number")
