@@ -6,6 +6,7 @@ are as far apart as the pieces, that bend as they do, and that look most like th
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -69,7 +70,7 @@ def _bend(spine: Spine, stations_m: Array) -> Array:
 def _best_paths(scores: list[Array]) -> Iterator[tuple[float, Array, Array, Array]]:
     """Local alignments, which may begin and end at any piece: the score of each, and its pieces, rows and columns."""
     stride, totals = round(PIECE_M / _CELL_M), np.array(scores)
-    for earlier, later in zip(totals, totals[1:], strict=False):
+    for earlier, later in pairwise(totals):
         later[stride:] += np.maximum(cv2.dilate(earlier, _SLACK)[:-stride], 0)
     (along, across), near = np.array(_SLACK.shape) // 2, round(_DISTINCT_M / _CELL_M)
     ends = totals.copy()

@@ -12,6 +12,7 @@ from lanestack_core.lane_graph import Marking
 _ACROSS_M = offsets_within(0.6)
 _MIDDLE, _LEFT, _RIGHT = np.abs(_ACROSS_M) < 0.25, _ACROSS_M > 0.35, _ACROSS_M < -0.35
 _PAINT_CONTRAST, _PAINT_SHARE = 0.12, 0.35  # over the road on both sides, and of the line's brightest paint
+_KERB_STEP = 0.5  # a kerb stone is bright and wide, and lies to one side of its foot
 _SEEN = 0.1
 _AROUND_M = 18.0  # either way, which holds a few dashes
 _SOLID, _DASHED = 0.75, 0.1  # shares of the length that are painted
@@ -19,14 +20,18 @@ _DOUBLE_M = 0.3  # wide
 
 
 def marking_at(ribbon: Ribbon, curve: Curve, station_m: float) -> Marking:
-    """An edge without paint counts as a kerb."""
+    """An edge without paint also counts as a kerb."""
     first_m = max(min(station_m - _AROUND_M, curve.stations_m[-1] - 2 * _AROUND_M), curve.first)
     along_m = np.arange(first_m, min(first_m + 2 * _AROUND_M, curve.stations_m[-1]), STEP_M)[:, None]
     cells = ribbon.sample(along_m, np.interp(along_m, curve.stations_m, curve.offsets_m) + _ACROSS_M)
     shades = uniform_filter1d(cells[..., SHADE], 5, axis=0)[cells[..., WEIGHT].min(axis=1) > _SEEN]
     if not len(shades):
         return "none"
-    shades -= np.maximum(shades[:, _LEFT].mean(axis=1), shades[:, _RIGHT].mean(axis=1))[:, None]
+    sides = np.sort([shades[:, _LEFT].mean(axis=1), shades[:, _RIGHT].mean(axis=1)], axis=0)
+    darker, brighter, brightest = np.median([*sides, shades[:, _MIDDLE].max(axis=1)], axis=1)
+    if brighter - darker > max(_PAINT_CONTRAST, _KERB_STEP * (brightest - darker)):
+        return "kerb"
+    shades -= sides[1][:, None]
     contrast = shades[:, _MIDDLE].max(axis=1)
     painted = contrast > max(_PAINT_CONTRAST, _PAINT_SHARE * np.quantile(contrast, 0.9))
     if painted.mean() < _SOLID:

@@ -17,7 +17,7 @@ _SEARCH_M, _MARGIN_M = 0.7, 2.0
 _RECOGNISED, _LINED_UP = 3.5, 0.45  # the texture's likeness, and the lines'
 _EXACT_M, _LINES_M, _UNKNOWN_M = 0.03, 0.06, 3.0
 _LEAST_SHARED = 0.1  # of a piece, that both have seen
-_PATIENCE, _REMEMBERED = 6, 5  # pieces
+_PATIENCE, _REMEMBERED = 8, 5  # pieces
 _CHANCE = 4.0  # what a piece scores by luck, within the search
 _LEAST_SCORE = 12.0
 _DRIFT, _DRIFT_M, _LOOP_M = 0.04, 3.0, 40.0
@@ -49,13 +49,13 @@ def piece_stations(ribbon: Ribbon) -> Array:
 
 
 def match(ribbon: Ribbon, reference: Ribbon, wanted: Array | None = None) -> list[Tie]:
-    """By rising station. `wanted` masks the pieces to be sought. With itself, a ribbon gives the loops that it closes."""
+    """By rising station. `wanted` masks the pieces to be sought. With itself, a ribbon gives its loops."""
     stations_m, is_own = piece_stations(ribbon), ribbon is reference
     ties: dict[int, Tie] = {}
     for first in range(0, len(stations_m), _RUN // 2):
         run = range(first, min(first + _RUN, len(stations_m)))
         missing = [index for index in run if index not in ties and (wanted is None or wanted[index])]
-        if len(missing) > min(_PATIENCE, len(stations_m) // 2):
+        if len(missing) > min(_REMEMBERED, len(stations_m) // 2):
             chains = find_chains(ribbon, stations_m[missing[0] : missing[-1] + 1], reference, _LOOP_M * is_own)
             ties = _best(ribbon, reference, chains, ties) | ties
         if run.stop == len(stations_m):

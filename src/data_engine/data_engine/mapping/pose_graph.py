@@ -22,7 +22,8 @@ _WANDER_BY_CAMERAS = 3.0
 _TILT_RAD, _YAW_RAD, _HEIGHT_M = 0.006, 0.03, 0.02
 _LEVEL_RAD = 0.1
 _FITS_SIGMAS = 6.0
-_TRUSTED_M, _CARRIED_M = 20.0, 100.0  # by odometry alone: from any tie, and from one that fixes the station
+# By odometry alone: beyond the last tie, between two, and from one that fixes the station.
+_TRUSTED_M, _SPANNED_M, _CARRIED_M = 20.0, 60.0, 80.0
 _ITERATIONS = 30
 
 
@@ -103,18 +104,25 @@ def adjust(passages: Mapping[int, Passage], links: Sequence[Link]) -> dict[int, 
 
 def location_of(drive: int, passage: Passage, tracks: Mapping[int, PoseTrack], links: Sequence[Link]) -> Location:
     """Only the links that fit give confidence."""
-    near, recognised = np.zeros((2, len(passage.stations_m)))
+    before, after, recognised = np.zeros((3, len(passage.stations_m)))
     for link in links:
         error = (_in_map(link.ours, tracks).inverse() @ _in_map(link.theirs, tracks)).translation
         for end, station_m in ((link.ours, link.tie.station_m), (link.theirs, link.tie.reference_m)):
             if end.drive == drive and (np.abs(error) < _FITS_SIGMAS * _sigmas(link.tie)[3:]).all():
-                away_m, sure = np.abs(passage.stations_m - station_m), 1 - link.tie.doubt**4
-                near = np.maximum(near, sure * np.minimum(1.4 - away_m / _TRUSTED_M, 1))
-                recognised = np.maximum(recognised, link.tie.is_recognised * np.minimum(1.3 - away_m / _CARRIED_M, 1))
+                past_m, sure = passage.stations_m - station_m, 1 - link.tie.doubt**4
+                before = np.maximum(before, sure * _fading(past_m, _SPANNED_M, _TRUSTED_M))
+                after = np.maximum(after, sure * _fading(-past_m, _SPANNED_M, _TRUSTED_M))
+                recognised = np.maximum(recognised, link.tie.is_recognised * _fading(past_m, _CARRIED_M, _CARRIED_M))
+    confidence = np.minimum(before, after) * recognised
     track = passage.motion.track.bent_through(tracks[drive])
     start_ns = track.stamps_ns[0]
-    confidence = np.interp(track.stamps_ns - start_ns, tracks[drive].stamps_ns - start_ns, near * recognised)
+    confidence = np.interp(track.stamps_ns - start_ns, tracks[drive].stamps_ns - start_ns, confidence)
     return Location(track, confidence, passage.motion.mount)
+
+
+def _fading(past_m: Array, onwards_m: float, backwards_m: float) -> Array:
+    """1 near a tie, and a half at these distances past it and before it."""
+    return np.asarray(np.clip(1.5 - np.maximum(past_m / onwards_m, -past_m / backwards_m), 0, 1))
 
 
 def _sigmas(tie: Tie) -> Array:

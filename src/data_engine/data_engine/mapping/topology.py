@@ -1,6 +1,5 @@
 """Which lanelet follows which. Shared points say so along a road, and the drives say so between roads."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -18,6 +17,7 @@ from lanestack_core.lane_graph import Lanelet, Turn
 _SHORTEST_M, _LONGEST_M = 3.0, 150.0  # of a connector
 _TURN_RAD = 0.6
 _LIMIT_STEP_MPS, _LEAST_LIMIT_MPS = 10 / 3.6, 20 / 3.6
+_LIMIT_REACH = 6  # lanelets
 _ALIGNED = 0.7
 
 
@@ -134,7 +134,7 @@ def _connector(id: int, before: Lanelet, after: Lanelet, places: Array, surface:
 
 
 def _with_limits(lanelets: Sequence[Lanelet], paths: Sequence[_Path]) -> tuple[Lanelet, ...]:
-    """Lanes abreast share a limit."""
+    """Lanes abreast share a limit, and so do those near one another on a road, since drives slow for traffic."""
     if not paths:
         return tuple(lanelets)
     tree, speeds_mps = (
@@ -148,10 +148,17 @@ def _with_limits(lanelets: Sequence[Lanelet], paths: Sequence[_Path]) -> tuple[L
         near = np.array(tree.query_ball_point(lanelet.centre[middle, :2], 0.6 * np.hypot(*across)), int)
         near = near[lefts[near] @ across > _ALIGNED * np.hypot(*across)]
         fastest_mps[lanelet.id] = speeds_mps[near].max(initial=0)
-    by_id, found = {each.id: each for each in lanelets}, []
-    for lanelet in lanelets:
-        speed_mps = max(fastest_mps[id] for id in _abreast(by_id, lanelet.id))
-        speed_mps = speed_mps or speeds_mps[tree.query(lanelet.centre[0, :2])[1]]
-        limit_mps = max(math.ceil(speed_mps / _LIMIT_STEP_MPS) * _LIMIT_STEP_MPS, _LEAST_LIMIT_MPS)
-        found.append(replace(lanelet, speed_limit_mps=limit_mps))
-    return tuple(found)
+    by_id = {each.id: each for each in lanelets}
+    for _ in range(_LIMIT_REACH):
+        fastest_mps = {id: max(fastest_mps[other] for other in _around(by_id, id)) for id in by_id}
+    limits_mps = np.ceil(np.array(list(fastest_mps.values())) / _LIMIT_STEP_MPS) * _LIMIT_STEP_MPS
+    return tuple(
+        replace(each, speed_limit_mps=max(float(own), _LEAST_LIMIT_MPS))
+        for each, own in zip(lanelets, limits_mps, strict=True)
+    )
+
+
+def _around(by_id: dict[int, Lanelet], id: int) -> list[int]:
+    own = by_id[id]
+    linked = [each for each in own.successors + own.predecessors if own.turn == by_id[each].turn == "none"]
+    return _abreast(by_id, id) + linked

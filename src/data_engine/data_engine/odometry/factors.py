@@ -9,6 +9,7 @@ from data_engine.odometry.solver import gtsam, sigmas
 from lanestack_core.arrays import Array
 
 _ROUGHNESS_M, _RIDE_M = 0.01, 0.015  # of a point from the road's plane, and of the body on its springs
+_LEAN_RAD = 0.1  # far more than a body leans, since it does so all through a bend
 _ACCELERATION_MPS2 = 2.0
 Jacobians = list[Array] | None
 
@@ -52,8 +53,8 @@ def steady_speed_factor(poses: Sequence[int], spans_s: Array) -> Any:
     return gtsam.CustomFactor(sigmas([0.02 + _ACCELERATION_MPS2 * spans_s.mean()], robust=True), list(poses), error)
 
 
-def road_factor(pose: int, height: int, points: Sequence[int], reaches_m: Array) -> Any:
-    """Points `reaches_m` from the camera's foot lie in the wheels' plane, which is `height` below where it is said."""
+def road_factor(pose: int, height: int, points: Sequence[int], places: Array) -> Any:
+    """Points at (N, 2) `places` from the camera's foot lie in the wheels' plane, `height` below where it is said."""
 
     def error(_: Any, values: Any, jacobians: Jacobians) -> Array:
         base = values.atPose3(pose)
@@ -66,7 +67,9 @@ def road_factor(pose: int, height: int, points: Sequence[int], reaches_m: Array)
                 jacobians[2 + index] = np.outer(row, turn[:, 2])
         return np.asarray(local[:, 2] + values.atVector(height)[0])
 
-    covariance = np.diag((_ROUGHNESS_M * (1 + reaches_m)) ** 2) + _RIDE_M**2
+    covariance = (
+        np.diag((_ROUGHNESS_M * (1 + np.hypot(*places.T))) ** 2) + _RIDE_M**2 + _LEAN_RAD**2 * places @ places.T
+    )
     return gtsam.CustomFactor(gtsam.noiseModel.Gaussian.Covariance(covariance), [pose, height, *points], error)
 
 

@@ -134,7 +134,22 @@ def _corners(picture: Array, seen: Array, road: Array, taken: Array) -> Array:
     corners = corners.reshape(-1, 2)[order]
     is_road, roads_taken = _holds(road, corners), int(_holds(road, taken).sum())
     others = max(_OTHER_POINTS - len(taken) + roads_taken, 0)
-    return np.vstack([corners[is_road][: max(_ROAD_POINTS - roads_taken, 0)], corners[~is_road][:others]])
+    corners = np.vstack([corners[is_road][: max(_ROAD_POINTS - roads_taken, 0)], corners[~is_road][:others]])
+    return _centred(corners, dx, dy)
+
+
+def _centred(corners: Array, dx: Array, dy: Array) -> Array:
+    """Each at its window's Förstner point, whose flow is what is measured if the patch grows more than was expected."""
+    steps = np.arange(_WINDOW_PX) - _WINDOW_PX // 2
+    window, limits = np.dstack(np.meshgrid(steps, steps)).reshape(-1, 2), np.array(dx.shape[::-1]) - 1
+    places = corners.astype(float)
+    for _ in range(3):
+        pixels = (np.rint(places).astype(int)[:, None] + window).clip(0, limits)
+        gradients = np.dstack([each[pixels[..., 1], pixels[..., 0]] for each in (dx, dy)]).astype(float)
+        tensors = gradients.swapaxes(1, 2) @ gradients + np.eye(2)
+        pull = gradients.swapaxes(1, 2) @ (gradients * (pixels - places[:, None])).sum(axis=2, keepdims=True)
+        places += np.linalg.solve(tensors, pull)[..., 0].clip(-_WINDOW_PX / 4, _WINDOW_PX / 4)
+    return places
 
 
 def _flow(first: Array, second: Array, points: Array) -> tuple[Array, Array]:

@@ -38,7 +38,7 @@ class Sight:
 
 def height_sigma_m(camera: Camera, has_wheels: bool) -> float:
     """Without wheels the camera's height is the only measure of length, and so is taken as it is given."""
-    return 0.001 if not has_wheels else 0.3 if camera.mount_assumed else 0.005
+    return 0.001 if not has_wheels else 0.3 if camera.mount_assumed else 0.012
 
 
 class Tracker:
@@ -149,7 +149,7 @@ class FrontEnd:
 
 
 def track_other_camera(views: Iterable[tuple[int, View]], guess: PoseTrack, tracker: Tracker) -> None:
-    """Its views need not be taken at the keyframes' stamps: what the car moves meanwhile counts as part of its mount."""
+    """Its views need not have the keyframes' stamps: what the car moves meanwhile counts as part of its mount."""
     last = None
     for index, view in views:
         pose, mount = guess.at(view.frame.stamp_ns), view.camera.base_from_camera

@@ -19,8 +19,9 @@ from lanestack_core.pose import Pose
 
 _OUTLIER_PX = (4.0, 1.5)  # in each round
 _ITERATIONS, _SOLVED_POINTS = 5, 10  # so many of the road for each keyframe, and as many others
-_GYRO_NOISE, _ACCELEROMETER_NOISE = 4e-4, 0.08  # for each √Hz, with a car's vibration
-_BIAS_SIGMAS = (0.1,) * 3 + (0.005,) * 3
+_GYRO_NOISE, _ACCELEROMETER_NOISE = 4e-4, 0.05  # for each √Hz, with a car's vibration
+_BIAS_SIGMAS = (0.1,) * 3 + (0.0015,) * 3
+_WITH_AN_IMU = 5.0  # points creep alike from frame to frame, so their many errors count for less than a gyroscope's
 _WHEEL_SCALE_SIGMA = 0.01
 _LEVEL_RAD = 0.3  # a pull so slight that it only keeps a long drive without an IMU from curling up
 _UNDER_THE_CAR_M, _AHEAD_OF_THE_CAR_M, _ROAD_POINTS = 2.0, 8.0, 6
@@ -59,8 +60,8 @@ def smooth(window: Window, track: PoseTrack, errors: SensorErrors) -> tuple[Pose
         seen = _most_telling(window, track, fitting)
         graph, values = gtsam.NonlinearFactorGraph(), gtsam.Values()
         landmarks = triangulate(seen, track, window.first)
-        _add_motion(graph, values, window, track, errors)
-        _add_points(graph, values, window, seen, landmarks)
+        has_imu = _add_motion(graph, values, window, track, errors)
+        _add_points(graph, values, window, seen, landmarks, PIXEL_SIGMA * (_WITH_AN_IMU if has_imu else 1))
         _add_road(graph, window, track, seen, landmarks)
         values = optimised(graph, values, _ITERATIONS)
         track = read_track(values, [_X(index) for index in range(len(track))], track.stamps_ns)
@@ -86,7 +87,8 @@ def _is_road(window: Window, landmarks: Landmarks, local: Array) -> Array:
     return np.asarray((np.abs(local - window.foot) < limits_m).all(axis=1) & (landmarks.height_sigmas_m < _EXACT_M))
 
 
-def _add_motion(graph: Any, values: Any, window: Window, track: PoseTrack, errors: SensorErrors) -> None:
+def _add_motion(graph: Any, values: Any, window: Window, track: PoseTrack, errors: SensorErrors) -> bool:
+    """Whether there was an IMU."""
     poses, stamps_ns, reckoning = track.poses(), track.stamps_ns.tolist(), window.reckoning
     bias = gtsam.imuBias.ConstantBias(errors.imu_bias[:3], errors.imu_bias[3:])
     values.insert(_BIAS, bias)
@@ -122,6 +124,7 @@ def _add_motion(graph: Any, values: Any, window: Window, track: PoseTrack, error
             graph.add(_turn_factor(earlier, later, wheels, guess, spans_s[index]))
     tilt_rad = 0.1 if felt_gravity and not window.first else 1e-3
     graph.add(gtsam.PriorFactorPose3(_X(0), pose3(poses[0]), sigmas([tilt_rad] * 2 + [1e-4] * 4)))
+    return felt_gravity
 
 
 def _turn_factor(earlier: int, later: int, wheels: Pose | None, guess: Pose, span_s: float) -> Any:
@@ -141,14 +144,16 @@ def _preintegrated(samples: Sequence[tuple[Array, Array, float]], bias: Any) -> 
     return measured
 
 
-def _add_points(graph: Any, values: Any, window: Window, seen: Observations, landmarks: Landmarks) -> None:
+def _add_points(
+    graph: Any, values: Any, window: Window, seen: Observations, landmarks: Landmarks, sigma_px: float
+) -> None:
     vague, lens = sigmas([100.0] * 3), gtsam.Cal3_S2()
     for index, point in enumerate(landmarks.points):
         values.insert(_L(index), point)
         graph.add(gtsam.PriorFactorPoint3(_L(index), point, vague))
     cameras = [
         (
-            sigmas([PIXEL_SIGMA / each.focal_px] * 2, robust=True),
+            sigmas([sigma_px / each.focal_px] * 2, robust=True),
             _X(each.keyframe - window.first),
             pose3(each.base_from_camera),
         )
@@ -162,11 +167,11 @@ def _add_points(graph: Any, values: Any, window: Window, seen: Observations, lan
 def _add_road(graph: Any, window: Window, track: PoseTrack, seen: Observations, landmarks: Landmarks) -> None:
     """Points are tied to the pose that drives over them, so neither a crest nor a wrong pitch changes the scale."""
     keyframes, local = under_the_car(landmarks.points, seen, track, window.first, window.foot)
-    ahead_m, aside_m, heights_m = (local - window.foot).T
+    places, heights_m = (local - window.foot)[:, :2], local[:, 2]
     usable = _is_road(window, landmarks, local)
     for keyframe in np.unique(keyframes[usable]).tolist():
         usual_m = np.median(heights_m[usable & (np.abs(keyframes - keyframe) <= 2)])
         own = np.flatnonzero(usable & (keyframes == keyframe) & (np.abs(heights_m - usual_m) < _OFF_THE_ROAD_M))
         own = own[np.argsort(landmarks.height_sigmas_m[own])[:_ROAD_POINTS]]
         if len(own):
-            graph.add(road_factor(_X(keyframe), _HEIGHT, list(map(_L, own)), np.hypot(ahead_m, aside_m)[own]))
+            graph.add(road_factor(_X(keyframe), _HEIGHT, list(map(_L, own)), places[own]))

@@ -29,7 +29,7 @@ class LineScore:
 
 
 def score_lines(lines: Sequence[Array], true_lines: Sequence[Array], wanted: Array, world_from_map: Pose) -> LineScore:
-    """`coverage` is the share of the (N, 3) `wanted` points that are mapped. The alignment starts from the one given."""
+    """`coverage` is the share of the (N, 3) `wanted` points that are mapped. The pose is a first guess."""
     if not lines:
         return LineScore(None, 0.0, 0.0)
     points, truth = np.vstack(lines), KDTree(_dense(true_lines))

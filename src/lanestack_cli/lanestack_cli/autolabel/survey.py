@@ -29,6 +29,10 @@ class Survey:
     lines: list[LaneLine]
     wanted: Array
 
+    @property
+    def wanted_m(self) -> float:
+        return len(self.wanted) * _LINE_STEP_M
+
 
 def plan_survey(world: World, seed: int, trips: int, distance_m: float) -> Survey:
     """The trips take the lanes in turn, oncoming ones too unless a median lies between. Each has its own daylight."""

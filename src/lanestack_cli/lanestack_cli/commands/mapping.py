@@ -1,0 +1,156 @@
+"""`lanestack reconstruct`, `lanestack map` and `lanestack eval autolabel`."""
+
+from contextlib import ExitStack
+from enum import Enum
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lanestack_cli.commands.job_options import RayOption, WorkersOption, run_reported
+from lanestack_cli.commands.options import Device, DeviceOption, JsonOption, ModelOption, OverwriteOption
+from lanestack_cli.console import print_result, progress_bar, results_alone, say
+from lanestack_core.errors import InputError
+
+if TYPE_CHECKING:
+    from data_engine.mapping.drive_work import DriveWork
+
+
+class Sensor(str, Enum):
+    IMU = "imu"
+    WHEELS = "wheels"
+
+
+OutOption = Annotated[Path, typer.Option(metavar="DIR", help="Output folder.")]
+RigOption = Annotated[str, typer.Option(metavar="FILE", help="As for `run`.", show_default=False)]
+TopicOption = Annotated[str, typer.Option(help="The front camera's, in a bag with several.", show_default=False)]
+OdomTopicOption = Annotated[str, typer.Option(help="The odometry topic, in a bag with several.", show_default=False)]
+WithoutOption = Annotated[
+    list[Sensor] | None, typer.Option(help="A sensor not to use. wheels is all recorded odometry.", show_default=False)
+]
+
+
+def reconstruct(
+    drive: Annotated[Path, typer.Argument(help="A bag, a video or a folder of images.")],
+    out: OutOption,
+    without: WithoutOption = None,
+    rig: RigOption = "",
+    topic: TopicOption = "",
+    odom_topic: OdomTopicOption = "",
+    model: ModelOption = "",
+    device: DeviceOption = Device.AUTO,
+    overwrite: OverwriteOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """One drive's trajectory at 100 Hz, with its road's surface and lines in 3D."""
+    from data_engine.mapping import build
+    from data_engine.mapping.drive_work import TRAJECTORY_FILE
+    from data_engine.mapping.reconstruct import RECONSTRUCTION_FILE, Reconstruction
+    from lanestack_cli.autolabel.map_folder import MAP_FILES, write_map
+    from lanestack_core.output_folder import check_output, staged_output
+
+    names, work = (
+        (TRAJECTORY_FILE, RECONSTRUCTION_FILE, *MAP_FILES),
+        _work(without, rig, topic, odom_topic, model, device),
+    )
+    check_output(out, names, overwrite, [drive])
+    with staged_output(out, names, overwrite) as staging, results_alone():
+        summary = work(drive, staging)
+        summary |= write_map(build.build_map([Reconstruction.load(staging / RECONSTRUCTION_FILE)])[0], staging)
+    for warning in summary["warnings"] if as_json else summary.pop("warnings"):
+        say(warning)
+    print_result(summary, as_json)
+
+
+def build_map(
+    drives: Annotated[list[Path], typer.Argument(metavar="DRIVE", help="Bags, videos or folders of images.")],
+    out: OutOption,
+    without: WithoutOption = None,
+    rig: RigOption = "",
+    topic: TopicOption = "",
+    odom_topic: OdomTopicOption = "",
+    model: ModelOption = "",
+    device: DeviceOption = Device.AUTO,
+    ray: RayOption = None,
+    workers: WorkersOption = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the map. Drives that have not changed are not done again.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """One vector map from drives over the same roads, also as Lanelet2. An interrupted run goes on where it stopped."""
+    from data_engine.jobs import Cluster, run_jobs
+    from data_engine.mapping import build
+    from data_engine.mapping.reconstruct import RECONSTRUCTION_FILE, Reconstruction
+    from lanestack_cli.autolabel.map_folder import MAP_FILES, write_map
+    from lanestack_core.output_folder import check_output, staged_output
+
+    if missing := next((path for path in drives if not path.exists()), None):
+        raise InputError(missing, "no such file or folder")
+    work, order = _work(without, rig, topic, odom_topic, model, device), [path.resolve() for path in drives]
+    check_output(out, MAP_FILES, overwrite, drives)
+    jobs = run_jobs(
+        work, drives, out / "drives", work.fingerprint, Cluster(ray, workers, device is not Device.CPU), overwrite
+    )
+    outcomes = sorted(run_reported("Reconstructing", jobs, len(set(order))), key=lambda each: order.index(each.drive))
+    if not (done := [outcome for outcome in outcomes if not outcome.error]):
+        raise typer.Exit(2)
+    vector_map, locations = build.build_map([Reconstruction.load(each.folder / RECONSTRUCTION_FILE) for each in done])
+    skipped = [{"drive": str(outcome.drive), "error": outcome.error} for outcome in outcomes if outcome.error]
+    for outcome, location in zip(done, locations, strict=True):
+        for warning in outcome.summary["warnings"]:
+            say(f"{outcome.drive}: {warning}")
+        if location is None:
+            skipped.append({"drive": str(outcome.drive), "error": f"{outcome.drive}: shares no ground with the map"})
+            say(f"skipped {skipped[-1]['error']}")
+    with staged_output(out, MAP_FILES, overwrite) as staging:
+        figures = write_map(vector_map, staging)
+    counts = {"drives": len(vector_map.drives), "resumed": sum(outcome.resumed for outcome in outcomes)}
+    print_result(
+        {"labels": "model-labelled", **counts, **figures, "skipped": skipped if as_json else len(skipped)}, as_json
+    )
+
+
+def evaluate(
+    seed: Annotated[int, typer.Option(min=0, max=2**62, help="The first world's.")] = 0,
+    worlds: Annotated[int, typer.Option(min=1, max=1000, help="Streets, country roads and highways, in turn.")] = 3,
+    trips: Annotated[int, typer.Option(min=1, max=100, help="Through each world.")] = 5,
+    distance: Annotated[int, typer.Option(metavar="M", min=40, max=5000, help="Of road that is scored.")] = 130,
+    without: WithoutOption = None,
+    model: ModelOption = "",
+    device: DeviceOption = Device.AUTO,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Keeps the worlds, bags and maps.")] = None,
+    overwrite: OverwriteOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """The line error, coverage and drift of maps made from simulated trips, with noisy sensors and the lane model."""
+    from lanestack_cli.autolabel.evaluation import evaluate_world, report
+    from lanestack_core.output_folder import staged_output
+
+    settings, results = _work(without, "", "", "", model, device).settings, []
+    names = {each: f"seed-{each}" for each in range(seed, seed + worlds)}
+    with ExitStack() as stack:
+        kept = stack.enter_context(staged_output(out, list(names.values()), overwrite)) if out else None
+        advance = stack.enter_context(progress_bar("Driving and mapping", worlds * trips))
+        for each, name in names.items():
+            with TemporaryDirectory(prefix="lanestack-trips-") as scratch, results_alone():
+                results.append(evaluate_world(each, trips, distance, settings, (kept or Path(scratch)) / name, advance))
+            say(", ".join(f"{key} {value}" for key, value in report(results[-1:])["worlds"][0].items()))
+    print_result({key: value for key, value in report(results).items() if as_json or key != "worlds"}, as_json)
+
+
+def _work(
+    without: list[Sensor] | None, rig: str, topic: str, odom_topic: str, model: str, device: Device
+) -> "DriveWork":
+    """A bad rig or model is refused here, and not once for each drive."""
+    from data_engine.mapping.drive_work import DriveWork
+    from data_engine.mapping.reconstruct import ReconstructSettings
+    from lane_perception.stage import LaneSettings, check_settings
+    from lanestack_core.rig import load_rig
+
+    load_rig(rig)
+    rig, model = (path and str(Path(path).expanduser().absolute()) for path in (rig, model))
+    check_settings(lanes := LaneSettings(model=model, device=device.value, online_calibration=False))
+    unused = tuple(sensor.value for sensor in without or ())
+    return DriveWork(rig, topic, odom_topic, ReconstructSettings(lanes=lanes, without=unused))
