@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
@@ -16,7 +17,8 @@ import numpy as np
 import pytest
 
 from data_engine.drive import Drive
-from data_engine.labels import LabelFolder
+from data_engine.labels import LabelFolder, LabelSettings
+from data_engine.labels.drives import label_drives
 from data_engine.mapping.passage import trace_passage
 from data_engine.mapping.vector_map import MapLine, VectorMap
 from lanestack_cli.label_scores import lane_errors_m
@@ -149,6 +151,13 @@ def test_two_nodes_give_the_same_labels_though_a_worker_is_killed(fleet, in_one_
     assert (job.returncode, result["skipped"]) == (0, json.loads(in_one_process.stdout)["skipped"])
     assert not any(path.exists() for path in begun)
     assert labels_in(out) == labels_in(fleet.out)
+
+
+def test_a_map_that_changes_during_the_job_is_not_mixed_in(fleet, tmp_path):
+    (path := tmp_path / "map.npz").write_bytes(fleet.map.read_bytes())
+    outcomes = label_drives(fleet.drives[:1], tmp_path / "out", LabelSettings(map=path, detector="none"))
+    replace(VectorMap.load(path), lines=()).save(path)
+    assert "has changed since the command began" in next(outcomes).error
 
 
 def test_bad_input_is_refused_in_a_line_and_loses_nothing(fleet, in_one_process, lanestack, tmp_path):

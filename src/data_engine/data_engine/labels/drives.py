@@ -16,6 +16,7 @@ from data_engine.mapping.locate import locate
 from data_engine.mapping.vector_map import MAP_FILE, VectorMap
 from lane_perception.detector.model_folder import WEIGHTS, find_model
 from lane_perception.detector.stage import DetectorSettings, DetectorStage
+from lanestack_core.errors import InputError
 from lanestack_core.output_folder import check_output
 from lanestack_core.rig import load_rig
 
@@ -39,15 +40,15 @@ def label_drives(
         depends_on["detector"] = digest(find_model(DetectorSettings(model=settings.detector).model_name).path / WEIGHTS)
         if Path(settings.detector).is_dir():
             whole["detector"] = str(Path(settings.detector).resolve())
-    work = partial(_label_drive, settings.model_copy(update=whole))
+    work = partial(_label_drive, settings.model_copy(update=whole), depends_on["map"])
     return run_jobs(work, drives, out / DRIVES, json.dumps(depends_on), cluster, overwrite)
 
 
-def _label_drive(settings: LabelSettings, source: Path, folder: Path) -> dict[str, Any]:
-    drive, vector_map = (
-        Drive(source, settings.rig, settings.topic, settings.odometry_topic),
-        VectorMap.load(settings.map),
-    )
+def _label_drive(settings: LabelSettings, map_digest: str, source: Path, folder: Path) -> dict[str, Any]:
+    if digest(settings.map) != map_digest:
+        raise InputError(settings.map, "has changed since the command began, or differs on this node")
+    drive = Drive(source, settings.rig, settings.topic, settings.odometry_topic)
+    vector_map = VectorMap.load(settings.map)
     location = locate(drive, vector_map)
     detect = None
     if settings.detector != NO_DETECTOR:
