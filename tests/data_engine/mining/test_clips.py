@@ -136,4 +136,5 @@ def clip_at(xs, grey=80, frame="map a", heading=0.0, trigger="map_disagrees"):
     ],
 )
 def test_a_clip_is_dropped_only_for_the_same_fault_place_and_light(other, kept):
+    assert distinct([]) == []
     assert distinct([clip_at(**other), clip_at([0, 10, 20, 30])]) == [kept, True]

@@ -1,11 +1,11 @@
 """Events that would teach nothing new: the same triggers at the same place, in the same light and weather."""
 
 import math
-from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
 from data_engine.mining.clip import THUMBNAIL_SIZE, Clip, Event
 from lanestack_core.arrays import Array
@@ -14,37 +14,44 @@ _SAME_PLACE_M, _SAME_HEADING_RAD = 8.0, 0.5
 # Mean differences of two thumbnails, in levels of 255. Where places cannot be compared, only a copy is that close.
 _ALIKE_AT_ONE_PLACE, _ALIKE_ANYWHERE = 8.0, 1.5
 _REPEATED_SHARE = 0.75
+_BLOCKS = 12  # of a thumbnail. Their means differ by no more than its pixels do
 
 
 def thumbnail(picture_bgr: Array) -> str:
     return cv2.resize(picture_bgr, THUMBNAIL_SIZE, interpolation=cv2.INTER_AREA).tobytes().hex()
 
 
-class SeenEvents:
-    """With a `capacity`, the oldest are forgotten."""
-
-    def __init__(self, events: Iterable[Event] = (), capacity: int | None = None) -> None:
-        self._seen = deque(((event, _levels(event)) for event in events), capacity)
-
-    def add(self, event: Event) -> None:
-        self._seen.append((event, _levels(event)))
-
-    def __contains__(self, event: Event) -> bool:
-        levels = _levels(event)
-        return any(
-            (limit := _alike(event, other)) and cv2.norm(levels, known, cv2.NORM_L1) <= limit * levels.size
-            for other, known in reversed(self._seen)
-        )
+def repeats(event: Event, other: Event) -> bool:
+    if not event.triggers.keys() <= other.triggers.keys():
+        return False
+    limit = _ALIKE_ANYWHERE
+    if event.place and other.place and event.place_frame == other.place_frame:
+        limit, turn_rad = _ALIKE_AT_ONE_PLACE, math.remainder(event.place[2] - other.place[2], math.tau)
+        if math.dist(event.place[:2], other.place[:2]) > _SAME_PLACE_M or abs(turn_rad) > _SAME_HEADING_RAD:
+            return False
+    levels = _levels(event)
+    return cv2.norm(levels, _levels(other), cv2.NORM_L1) <= limit * levels.size
 
 
 def distinct(clips: Sequence[Clip]) -> list[bool]:
     """Which to keep. A clip goes if most of its events are in clips with more events, or in earlier ones."""
-    seen, keep = SeenEvents(), [False] * len(clips)
-    for index, clip in sorted(enumerate(clips), key=lambda pair: -len(pair[1].events)):
-        if sum(event in seen for event in clip.events) < _REPEATED_SHARE * len(clip.events):
-            keep[index] = True
-            for event in clip.events:
-                seen.add(event)
+    events = [(number, event) for number, clip in enumerate(clips) for event in clip.events]
+    if not events:
+        return [False] * len(clips)
+    looks = KDTree([_blocks(event) for _, event in events])
+    placed = [index for index, (_, event) in enumerate(events) if event.place]
+    frames = {name: layer for layer, name in enumerate({event.place_frame for _, event in events})}
+    places = KDTree(np.reshape([_point(events[index][1], frames) for index in placed], (-1, 3)))
+    keep = [False] * len(clips)
+
+    def is_known(event: Event) -> bool:
+        near = looks.query_ball_point(_blocks(event), _ALIKE_ANYWHERE * _BLOCKS, p=1)
+        if event.place:
+            near += [placed[index] for index in places.query_ball_point(_point(event, frames), _SAME_PLACE_M)]
+        return any(keep[events[index][0]] and repeats(event, events[index][1]) for index in near)
+
+    for number, clip in sorted(enumerate(clips), key=lambda pair: -len(pair[1].events)):
+        keep[number] = sum(map(is_known, clip.events)) < _REPEATED_SHARE * len(clip.events)
     return keep
 
 
@@ -52,11 +59,11 @@ def _levels(event: Event) -> Array:
     return np.frombuffer(bytes.fromhex(event.thumbnail), np.uint8)
 
 
-def _alike(event: Event, other: Event) -> float:
-    """How much their pictures may differ for `event` to repeat `other`, or 0 if it cannot."""
-    if not event.triggers.keys() <= other.triggers.keys():
-        return 0.0
-    if not (event.place and other.place and event.place_frame == other.place_frame):
-        return _ALIKE_ANYWHERE
-    near = math.dist(event.place[:2], other.place[:2]) < _SAME_PLACE_M
-    return _ALIKE_AT_ONE_PLACE * (near and math.cos(event.place[2] - other.place[2]) > math.cos(_SAME_HEADING_RAD))
+def _blocks(event: Event) -> Array:
+    return np.asarray(_levels(event).reshape(_BLOCKS, -1).mean(axis=1))
+
+
+def _point(event: Event, frames: dict[str, int]) -> tuple[float, float, float]:
+    """The third axis sets coordinate frames apart."""
+    assert event.place
+    return event.place[0], event.place[1], frames[event.place_frame] * 2 * _SAME_PLACE_M

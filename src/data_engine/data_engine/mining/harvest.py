@@ -40,7 +40,7 @@ def mine_drives(
         raise InputError(out / CLIPS, "holds files that mining did not put there: choose another --out")
     named = settings.map, settings.rig, settings.vehicle
     files = [*(each.model_path for each in models), *map(Path, filter(None, named))]
-    described = f"{FORMAT_VERSION} {settings.model_dump_json()} {[digest(file) for file in files]}"
+    described = f"{FORMAT_VERSION} {settings.model_dump_json(exclude={'device'})} {[digest(file) for file in files]}"
     return run_jobs(partial(mine_drive, settings), drives, out / DRIVES, described, cluster, overwrite)
 
 

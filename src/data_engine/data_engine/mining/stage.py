@@ -10,7 +10,7 @@ from data_engine.mining.agreement import lane_offsets
 from data_engine.mining.buffer import Shot
 from data_engine.mining.clip import Event
 from data_engine.mining.cutter import Cutter
-from data_engine.mining.duplicates import SeenEvents, thumbnail
+from data_engine.mining.duplicates import repeats, thumbnail
 from data_engine.mining.history import History, Moment
 from data_engine.mining.map_view import MapView
 from data_engine.mining.settings import MiningSettings
@@ -50,7 +50,7 @@ class MiningStage:
         self._triggers, self._history = TriggerSet(settings.triggers), History()
         self._shadow = LaneStage(settings.shadow) if settings.shadow else None
         self._map_view, self._rate_hz = map_view, settings.rate_hz
-        self._seen = SeenEvents(seen, _REMEMBERED_EVENTS)
+        self._seen = deque(seen, _REMEMBERED_EVENTS)
         self._odometry: deque[Odometry] = deque(maxlen=_MOST_SAMPLES)
         self._imu: deque[Imu] = deque(maxlen=_MOST_SAMPLES)
         self.cutter, self.paused = Cutter(folder, source, settings, patient), False
@@ -85,10 +85,11 @@ class MiningStage:
         if self.paused or frame.stamp_ns < self._quiet_until_ns or not (fired := self._triggers.fired(self._history)):
             return
         self._quiet_until_ns, developed = frame.stamp_ns + _EVENT_PERIOD_NS, picture(frame, lanes.camera.raw)
-        if (event := self._event(fired, thumbnail(developed))) in self._seen:
+        event = self._event(fired, thumbnail(developed))
+        if any(repeats(event, other) for other in reversed(self._seen)):
             self.counts["duplicates"] += 1
             return
-        self._seen.add(event)
+        self._seen.append(event)
         self.counts.update(fired.keys())
         self.cutter.mark(event, draw_camera_overlay(developed, lanes, None))
 

@@ -3,20 +3,22 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import torch
 from pydantic import BaseModel
 
 from data_engine.jobs import digest
 from data_engine.retraining.comparison import DatasetExam, Exam, MinedExam, Result, objections
-from data_engine.retraining.keepsakes import kept_pictures
+from data_engine.retraining.keepsakes import kept_pictures, refuse_tested
 from data_engine.retraining.sets import Sample, Sets
 from data_engine.retraining.split import SIGHT_M
 from data_engine.retraining.store import MODEL_FILE, REPORT_FILE, Store
-from lane_perception.datasets import read_dataset
+from lane_perception.datasets import Example, read_dataset
+from lane_perception.layout import HORIZON_ROW
 from lane_perception.model_card import read_card
 from lane_perception.model_file import load_model, save_model
 from lane_perception.runtime.choice import Device, uses_cuda
@@ -26,6 +28,8 @@ from lane_perception.training.loop import Report
 from lane_perception.training.photos import Photos
 from lanestack_core.atomic_file import write_atomically
 from lanestack_core.errors import InputError
+
+_WHOLE_LINE_M = 35.0
 
 
 @dataclass(frozen=True)
@@ -63,17 +67,18 @@ def retrain(labels: Sequence[Path], folder: Path, settings: RoundSettings, repor
         sets, samples = Sets.load(folder).joined(labels, settings.tuning.seed)
         mined = _mined_exams(samples, labels[0] if labels else folder)
         datasets = [DatasetExam(str(path), read_dataset(path, "test")) for path in settings.tests]
-        tested = [each.example for exam in mined for each in exam.samples]
-        tested += [example for exam in datasets for example in exam.examples]
+        training = [each for each in samples if each.member.use == "train"]
+        tested = [example for exam in datasets for example in exam.examples]
+        refuse_tested([each.example for each in training], tested)
+        tested += [each.example for exam in mined for each in exam.samples]
         keep = kept_pictures(settings.keep, tested, settings.tuning.seed + 1)
         sets.save(folder)
 
         candidate = store.next_round() / MODEL_FILE
-        training = [each for each in samples if each.member.use == "train"]
         network, card = load_model(old)
         fine_tune(network, _photos(training, settings.tuning.seed), keep, settings.tuning, device, report)
         credit = f"{card.training_data}; fine-tuned on {len(training)} model-labelled frames of mined clips"
-        save_model(candidate, network, card.model_copy(update={"training_data": credit}))
+        save_model(candidate, network, card.model_copy(update={"training_data": credit, "horizon_row": HORIZON_ROW}))
 
         results = _compare([*mined, *datasets], old, candidate, settings.device)
         refusals = objections(results[0], results[1:], settings.tolerance)
@@ -111,7 +116,14 @@ def _photos(training: Sequence[Sample], seed: int) -> Photos:
     count = sum(each.member.batch == newest for each in training)
     weight = max((len(training) - count) / count, 1)
     weights = [weight if each.member.batch == newest else 1.0 for each in training]
-    return Photos([each.example for each in training], weights, seed, calibrated=True)
+    return Photos(list(map(_lesson, training)), weights, seed, calibrated=True)
+
+
+def _lesson(sample: Sample) -> Example:
+    """Lines stop short where the map ends, and the model must not learn to."""
+    reaches_m = [np.linalg.norm(sample.camera.ground_points(lane[-1])) for lane in sample.example.lanes]
+    stops_short = any(reach_m < _WHOLE_LINE_M for reach_m in reaches_m)  # a line that rises to the horizon has NaN
+    return replace(sample.example, complete=sample.example.complete and not stops_short)
 
 
 def _compare(exams: Sequence[Exam], old: Path, new: Path, device: Device) -> list[Result]:

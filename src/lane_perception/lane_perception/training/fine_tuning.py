@@ -27,7 +27,7 @@ _KEEP_SCORES, _KEEP_POINTS_PER_PX, _KEEP_ENDS_PER_ROW = 0.5, 0.15, 0.1
 
 @dataclass(frozen=True)
 class Tuning:
-    steps: int = 600
+    steps: int = 400
     learning_rate: float = 1e-4
     seed: int = 0
 
