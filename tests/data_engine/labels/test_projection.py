@@ -5,7 +5,6 @@ import pytest
 
 from data_engine.labels.lane_labels import label_lanes
 from data_engine.labels.projection import Projector
-from data_engine.labels.slots import looks_along_road
 from data_engine.mapping.surface import Surface
 from data_engine.mapping.vector_map import MapLine, VectorMap
 from lanestack_core.camera import Camera, mount
@@ -28,9 +27,10 @@ def line(id, offset_m, marking="solid", start_m=-100, end_m=100, bend=1e-6, conf
     return MapLine(id, points, np.full(len(points), confidence), marking)
 
 
-def label(lines, camera=DASHCAM, pose=None, surface=FLAT, located=1.0, mask=None):
+def label(lines, camera=DASHCAM, pose=None, surface=FLAT, located=1.0, mask=None, grey=None):
     seen = Projector(VectorMap(tuple(lines), (), surface)).lines(camera, pose or Pose())
-    return label_lanes(seen, looks_along_road(camera), located, mask)
+    blank = np.full((camera.lens.height, camera.lens.width), 90, np.uint8)
+    return label_lanes(seen, camera, blank if grey is None else grey, located, mask)
 
 
 def slots(labels):
@@ -99,6 +99,21 @@ def test_a_side_camera_has_lines_but_no_slots():
 def test_each_fault_keeps_a_picture_out_of_training_and_is_named(lines, located, doubt, complete):
     labels = label(lines, located=located)
     assert (labels.confidence < 0.5, labels.doubt, labels.complete) == (True, doubt, complete)
+
+
+def test_paint_beside_the_labels_speaks_against_them_but_noise_and_road_users_do_not():
+    ground = DASHCAM.ground_points(np.dstack(np.meshgrid(np.arange(640), np.arange(360))))
+    noise = np.random.default_rng(0).normal(60, 12, (360, 640))
+
+    def judged(*paint_m, mask=None):
+        is_paint = (np.abs(ground[..., 1:] - np.array(paint_m)) < 0.08).any(axis=-1)
+        return label([line(0, 2), line(1, -2)], mask=mask, grey=(noise + 100 * is_paint).clip(0, 255).astype(np.uint8))
+
+    shifted = judged(2.6, -1.4)
+    assert (shifted.doubt, shifted.confidence < 0.2) == ("the paint lies beside the labels", True)
+    assert shifted.lanes[0].confidence == shifted.confidence
+    covered = judged(2.6, -1.4, mask=np.full((360, 640), 255, np.uint8))
+    assert [each.confidence for each in (judged(2.05, -1.95), judged(), covered)] == [1, 1, 1]
 
 
 def test_a_line_runs_on_behind_a_road_user_and_says_where():

@@ -32,7 +32,8 @@ def label_drives(
     load_rig(settings.rig)
     if not (out / MANIFEST).exists():
         check_output(out, LISTS, overwrite)
-    depends_on = settings.model_dump(exclude={"device"}) | {"version": _VERSION, "map": digest(map_file)}
+    map_digest = digest(map_file)
+    depends_on = settings.model_dump(exclude={"device"}) | {"version": _VERSION, "map": map_digest}
     whole: dict[str, object] = {"map": map_file}
     if settings.rig:
         depends_on["rig"], whole["rig"] = digest(Path(settings.rig)), str(Path(settings.rig).resolve())
@@ -40,7 +41,7 @@ def label_drives(
         depends_on["detector"] = digest(find_model(DetectorSettings(model=settings.detector).model_name).path / WEIGHTS)
         if Path(settings.detector).is_dir():
             whole["detector"] = str(Path(settings.detector).resolve())
-    work = partial(_label_drive, settings.model_copy(update=whole), depends_on["map"])
+    work = partial(_label_drive, settings.model_copy(update=whole), map_digest)
     return run_jobs(work, drives, out / DRIVES, json.dumps(depends_on), cluster, overwrite)
 
 

@@ -28,6 +28,7 @@ from data_engine.mapping.vector_map import VectorMap
 from lanestack_core.arrays import Array
 from lanestack_core.detections import Detection
 from lanestack_core.errors import InputError
+from lanestack_core.picture_file import read_picture
 from lanestack_core.pose import Pose
 from lanestack_core.raw import picture
 
@@ -110,7 +111,10 @@ class Labeller:
         boxes = box_labels(each.look, present, pose.inverse()) if self.detect else None
         mask = None if boxes is None else draw_mask(boxes, camera.lens.width, camera.lens.height)
         along_road = looks_along_road(camera)
-        found = label_lanes(projector.lines(camera, pose), along_road, self.location.confidence_at(each.stamp_ns), mask)
+        grey = cv2.cvtColor(read_picture(self.folder / each.file), cv2.COLOR_BGR2GRAY)
+        found = label_lanes(
+            projector.lines(camera, pose), camera, grey, self.location.confidence_at(each.stamp_ns), mask
+        )
         frame = LabelledFrame(
             picture=f"{DRIVES}/{self.folder.name}/{each.file}",
             drive=self.folder.name,

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from data_engine.labels.paint_check import paint_agreement
 from data_engine.labels.projection import SeenLine
 from data_engine.labels.records import LaneLabel
-from data_engine.labels.slots import Slot, assign_slots
+from data_engine.labels.slots import Slot, assign_slots, looks_along_road
 from lanestack_core import polyline
 from lanestack_core.arrays import Array
+from lanestack_core.camera import Camera
 
 _SPACING_PX = 8.0
 _SURE = 0.8
@@ -35,13 +37,17 @@ class LaneLabels:
         return min(self.trust, key=self.trust.__getitem__) if self.confidence < _SURE else ""
 
 
-def label_lanes(lines: Sequence[SeenLine], along_road: bool, located: float, mask: Array | None) -> LaneLabels:
+def label_lanes(
+    lines: Sequence[SeenLine], camera: Camera, grey: Array, located: float, mask: Array | None
+) -> LaneLabels:
     """`located` is the confidence in the car's pose, and `mask` is not 0 where a road user is."""
+    along_road = looks_along_road(camera)
     slots = assign_slots(lines) if along_road else {}
-    slotted = {index: _label(seen, slot, located, mask) for slot, (index, seen) in slots.items()}
-    lanes = [slotted.get(index) or _label(seen, None, located, mask) for index, seen in enumerate(lines)]
+    agreement = paint_agreement(grey, camera.lens.fx, (seen for _, seen in slots.values()), mask)
+    slotted = {index: _label(seen, slot, located * agreement, mask) for slot, (index, seen) in slots.items()}
+    lanes = [slotted.get(index) or _label(seen, None, located * agreement, mask) for index, seen in enumerate(lines)]
     judged = [seen for _, seen in slots.values()] if along_road else lines
-    trust = {"the car's place is uncertain": located}
+    trust = {"the car's place is uncertain": located, "the paint lies beside the labels": agreement}
     if judged:
         trust["the map is unsure of these lines"] = float(np.mean([_map_confidence(seen) for seen in judged]))
     if not along_road:
@@ -60,7 +66,7 @@ def label_lanes(lines: Sequence[SeenLine], along_road: bool, located: float, mas
     return LaneLabels(lanes, trust, whole == 1)
 
 
-def _label(seen: SeenLine, slot: Slot | None, located: float, mask: Array | None) -> LaneLabel:
+def _label(seen: SeenLine, slot: Slot | None, placed: float, mask: Array | None) -> LaneLabel:
     points = seen.pixels[_thinned(seen)]
     columns, rows = np.rint(points).astype(int).T
     return LaneLabel(
@@ -69,7 +75,7 @@ def _label(seen: SeenLine, slot: Slot | None, located: float, mask: Array | None
         marking=seen.line.marking,
         points=points.round(2).tolist(),
         hidden=[] if mask is None else np.flatnonzero(mask[rows, columns]).tolist(),
-        confidence=round(located * _map_confidence(seen), 3),
+        confidence=round(placed * _map_confidence(seen), 3),
     )
 
 
