@@ -97,6 +97,7 @@ def test_bev_labels_are_in_base_link_and_leave_out_what_is_not_known(scene):
     assert set(points[:, 1].round(1).tolist()) == {-3.5, 0, 3.5}
     behind, ahead = first["box_cells"][20, 60], first["box_cells"][80, 60]
     assert (behind, first["box_known"][behind - 1], ahead) == (SIZE.objects, False, 0)
+    assert first["box_cells"][110, 60] == SIZE.objects  # beyond the lead car
     cars, free = (first["probes"][first["probe_classes"] == kind] for kind in (Voxel.CAR, Voxel.FREE))
     assert np.abs(cars.mean(axis=0) - (16, 0, 0.9)).max() < 1
     assert not ((free[:, 0] > 20) & (np.abs(free[:, 1]) < 0.5)).any()  # which the lead car hides

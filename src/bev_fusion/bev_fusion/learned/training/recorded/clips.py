@@ -71,16 +71,16 @@ class RecordedDrives:
 
         light = np.full((self._cameras, 3, size.view_height, size.view_width), UNSEEN, np.float16)
         ranges = np.full((self._cameras, size.view_height // 8, size.view_width // 8), np.nan, np.float32)
-        views, in_view, bare = [], np.zeros(drivable.shape, bool), np.zeros(drivable.shape, bool)
+        views, bare = [], np.zeros(drivable.shape, bool)
         for row, shot in enumerate(now.shots):
             camera = Camera(shot.camera, shot.lens, shot.base_from_camera.pose())
             views.append(View.of(camera))
             light[row] = develop(Frame(0, _picture(folder / shot.picture, shot)), camera, size).numpy()
-            covered, unmasked = _sight(folder, shot, camera.project(ground))
-            in_view, bare = in_view | covered, bare | unmasked
+            unmasked = _unmasked(folder, shot, camera.project(ground))
+            bare |= unmasked
             ranges[row] = log_ranges(ground[unmasked & (drivable == 1)], views[-1:], size)[0]
 
-        labels = road_user_labels(drive.instants[index:], in_view, size)
+        labels = road_user_labels(drive.instants[index:], bare, size)
         labels |= lane_labels(lanes, *Tokeniser(size).tokenise(lanes), size)
         labels["lane_attributes"][:, [CONTROL, SIGNAL]] = UNLABELLED
         return {
@@ -125,14 +125,14 @@ def _picture(path: Path, shot: Shot) -> Array:
     return picture
 
 
-def _sight(folder: Path, shot: Shot, pixels: Array) -> tuple[Array, Array]:
-    """Which of (X, Y, 2) pixels are in the picture, and which of those are known to show no road user."""
+def _unmasked(folder: Path, shot: Shot, pixels: Array) -> Array:
+    """Which of (X, Y, 2) pixels are in the picture, and known to show no road user."""
     covered = np.asarray(((pixels >= 0) & (pixels <= (shot.lens.width - 1, shot.lens.height - 1))).all(axis=-1))
     unmasked = np.zeros_like(covered)
     if shot.mask:
         columns, rows = np.rint(pixels[covered]).astype(int).T
         unmasked[covered] = _picture(folder / shot.mask, shot)[rows, columns, 0] == 0
-    return covered, unmasked
+    return unmasked
 
 
 def _probes(

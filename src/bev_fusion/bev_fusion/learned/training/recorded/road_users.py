@@ -14,8 +14,8 @@ _SURE = 0.5
 _LATER_S = PATH_STEP_S * np.arange(1, PATH_STEPS + 1)
 
 
-def road_user_labels(onward: Sequence[LabelledInstant], in_view: Array, size: Size) -> dict[str, Array]:
-    """Of the first instant, with the paths that the others show. `in_view` says which cells a camera covers."""
+def road_user_labels(onward: Sequence[LabelledInstant], bare: Array, size: Size) -> dict[str, Array]:
+    """Of the first instant, with the paths that the others show. `bare` cells are seen clear of every mask."""
     now, map_from_base = onward[0], onward[0].map_from_base.pose()
     origin, back = complex(*map_from_base.translation[:2]), np.exp(-1j * map_from_base.yaw)
     boxes = sorted(now.boxes or (), key=lambda box: abs(complex(*box.centre_m) - origin))[: size.objects - 1]
@@ -29,7 +29,7 @@ def road_user_labels(onward: Sequence[LabelledInstant], in_view: Array, size: Si
     labels = box_labels(np.reshape(rows, (-1, 8)), classes, paths, size)
     labels["box_known"] = np.array([box.confidence >= _SURE for box in boxes] + [False] * (size.objects - len(boxes)))
     # The loss leaves out the cells of a box that is not known, which the last one never is.
-    labels["box_cells"][(labels["box_cells"] == 0) & ~(in_view & (now.boxes is not None))] = size.objects
+    labels["box_cells"][(labels["box_cells"] == 0) & ~bare] = size.objects
     if now.boxes is None:
         labels["box_classes"][:] = 1  # which leaves no spare place in which to learn that a proposal is false
     return labels
