@@ -19,7 +19,9 @@ _EXACT_M, _LINES_M, _UNKNOWN_M = 0.03, 0.06, 3.0
 _LEAST_SHARED = 0.1  # of a piece, that both have seen
 _PATIENCE, _REMEMBERED = 8, 5  # pieces
 _CHANCE = 4.0  # what a piece scores by luck, within the search
-_LEAST_SCORE = 12.0
+_LUCKY_SCORE, _LUCKY_A_TIE = 12.0, 1.8  # what a like road elsewhere may score
+_MOST_DOUBT = 0.85
+_TWIST_RAD, _WORST_TWIST = 0.006, 10.0  # between two odometries, over the remembered pieces
 _DRIFT, _DRIFT_M, _LOOP_M = 0.04, 3.0, 40.0
 
 
@@ -72,7 +74,7 @@ def _best(ribbon: Ribbon, reference: Ribbon, chains: Sequence[Chain], known: dic
         ):
             tried.append(_grown(ribbon, reference, seed, known))
     tried.sort(key=lambda each: -each[0])
-    if not tried or tried[0][0] < _LEAST_SCORE:
+    if not tried or tried[0][0] <= 0:
         return {}
     score, ties = tried[0]
     rivals = [
@@ -80,8 +82,8 @@ def _best(ribbon: Ribbon, reference: Ribbon, chains: Sequence[Chain], known: dic
         for rival, others in tried[1:]
         if others and not any(_agrees(ribbon, each, ties) for each in others.values())
     ]
-    doubt = max([*rivals, _LEAST_SCORE / 2]) / score
-    return {index: replace(tie, doubt=doubt) for index, tie in ties.items()}
+    doubt = max([*rivals, _LUCKY_SCORE + _LUCKY_A_TIE * len(ties)]) / score
+    return {index: replace(tie, doubt=doubt) for index, tie in ties.items() if doubt < _MOST_DOUBT}
 
 
 def _place(ribbon: Ribbon, station_m: float) -> complex:
@@ -115,7 +117,10 @@ def _seed(ribbon: Ribbon, reference: Ribbon, chain: Chain) -> Tie:
 
 
 def _grown(ribbon: Ribbon, reference: Ribbon, seed: Tie, known: dict[int, Tie]) -> tuple[float, dict[int, Tie]]:
-    """Piece by piece in both directions, each sought where the last few put it. The score is of all that were tried."""
+    """Piece by piece in both directions, each sought where the last few put it. The score is of all that were tried.
+
+    It falls where the one must be bent to fit the other, as a road that only looks the same must.
+    """
     stations_m, start = piece_stations(ribbon), _index(seed.station_m)
     ties: dict[int, Tie] = {}
     total = 0.0
@@ -130,6 +135,7 @@ def _grown(ribbon: Ribbon, reference: Ribbon, seed: Tie, known: dict[int, Tie]) 
             if tie:
                 recent = [*recent[1 - _REMEMBERED :], tie]
                 ties[index], guess = tie, _refitted(ribbon, tie, recent, guess)
+                total -= min((cmath.phase(guess.turn / recent[0].turn) / _TWIST_RAD) ** 2 / 2, _WORST_TWIST)
     return total, ties
 
 

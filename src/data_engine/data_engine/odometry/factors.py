@@ -23,7 +23,7 @@ def wheel_factor(earlier: int, later: int, scale: int, travel: Array) -> Any:
             jacobians[0], jacobians[1], jacobians[2] = by_earlier, by_later, -travel[:, None]
         return np.asarray(moved - (1 + values.atVector(scale)[0]) * travel)
 
-    noise = sigmas(0.003 + abs(travel[0]) * np.array([0.003, 0.015, 0.015]), robust=True)
+    noise = sigmas(0.003 + abs(travel[0]) * np.array([0.003, 0.015, 0.015]), outlier=2)
     return gtsam.CustomFactor(noise, [earlier, later, scale], error)
 
 
@@ -50,7 +50,7 @@ def steady_speed_factor(poses: Sequence[int], spans_s: Array) -> Any:
             jacobians[0], jacobians[1], jacobians[2] = -before[1], after[1] - before[2], after[2]
         return np.asarray(after[0] - before[0])
 
-    return gtsam.CustomFactor(sigmas([0.02 + _ACCELERATION_MPS2 * spans_s.mean()], robust=True), list(poses), error)
+    return gtsam.CustomFactor(sigmas([0.02 + _ACCELERATION_MPS2 * spans_s.mean()], outlier=2), list(poses), error)
 
 
 def road_factor(pose: int, height: int, points: Sequence[int], places: Array) -> Any:

@@ -15,14 +15,16 @@ from lanestack_core.camera import Camera
 from lanestack_core.pose import Pose
 
 _ROAD_ASIDE_M, _ROAD_RANGE_M = 2.5, 20.0
-_WALL_M = 50.0
+_WALL_M = 200.0
+_TRAFFIC_ASIDE, _TRAFFIC_UP, _TRAFFIC_DOWN = 0.25, 0.04, 0.06  # tangents from the car's axis
 _GRID_PX = 4
 _WINDOW_PX, _LEVELS = 17, 3
 _CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 0.01)
 _ROUND_TRIP_PX = 0.6
+_MOVING_M, _STILL_PX = 0.3, 0.7
 _CELL_PX = 28  # holds one point
 _ROAD_POINTS, _OTHER_POINTS = 60, 110
-_LEAST_CORNERNESS, _LEAST_ROUNDNESS = 60.0, 0.08  # of the structure tensor: its lesser eigenvalue, and their ratio
+_LEAST_CORNERNESS, _LEAST_ROUNDNESS = 60.0, 0.15  # of the structure tensor: its lesser eigenvalue, and their ratio
 _WIDEST = 2.0  # the tangent of the angle from the axis, beyond which a pinhole's errors mean little
 _OUTSIDE = -1e3
 
@@ -44,8 +46,11 @@ def follow(earlier: View, later: View, step: Pose, points: Array) -> Matches:
     camera = later.camera
     before, after, seen, road = _warped(earlier, later, step)
     carried = np.nan_to_num(_onwards(points, camera, step), nan=_OUTSIDE)
-    kept = np.flatnonzero(_holds(seen, carried))
-    starts = np.vstack([carried[kept], _corners(before, seen, road, carried[kept])]).astype(np.float32)
+    dx, dy = cv2.Sobel(before, cv2.CV_32F, 1, 0), cv2.Sobel(before, cv2.CV_32F, 0, 1)
+    cornerness = _cornerness(dx, dy) * seen
+    kept = np.flatnonzero(_holds(cornerness > 0, carried))
+    new = _centred(_corners(cornerness, road, carried[kept]), dx, dy)
+    starts = np.vstack([carried[kept], new[_holds(cornerness > 0, new)]]).astype(np.float32)
     origins = np.concatenate([kept, np.full(len(starts) - len(kept), -1)])
     if not len(starts):
         return Matches(np.empty((0, 2)), np.empty((0, 2)), origins)
@@ -54,7 +59,18 @@ def follow(earlier: View, later: View, step: Pose, points: Array) -> Matches:
     good = found & found_again & (np.linalg.norm(again - starts, axis=1) < _ROUND_TRIP_PX) & _holds(seen, ends)
     matches = Matches(_backwards(starts.astype(float), camera, step), ends.astype(float), origins)
     slopes = camera.lens.unproject(np.stack([matches.earlier, matches.later]))[..., :2]
-    return matches[good & (np.abs(slopes) < _WIDEST).all(axis=(0, 2))]
+    if abs(step.translation[0]) > _MOVING_M:  # dirt on the lens, the bonnet and reflections go along with the car
+        good &= np.linalg.norm(matches.later - matches.earlier, axis=1) > _STILL_PX
+    return matches[good & (np.abs(slopes) < _WIDEST).all(axis=(0, 2)) & ~_among_traffic(camera, matches.later)]
+
+
+def _among_traffic(camera: Camera, pixels: Array) -> Array:
+    """Far along the road, cars and the bend itself keep their distance, and would pass for a world that turns."""
+    along, aside, up = camera.rays(pixels).T
+    along = np.abs(along)
+    return np.asarray(
+        (np.abs(aside) < _TRAFFIC_ASIDE * along) & (up < _TRAFFIC_UP * along) & (-up < _TRAFFIC_DOWN * along)
+    )
 
 
 def road_likeness(earlier: View, later: View, step: Pose) -> float:
@@ -118,14 +134,17 @@ def _texture(grey: Array) -> Array:
     return np.asarray(cv2.convertScaleAbs(detail.clip(-3, 3), alpha=42, beta=127))
 
 
-def _corners(picture: Array, seen: Array, road: Array, taken: Array) -> Array:
-    """(N, 2): the best of each cell that has no point. The road has a share of its own, or trees would take all."""
-    dx, dy = cv2.Sobel(picture, cv2.CV_32F, 1, 0), cv2.Sobel(picture, cv2.CV_32F, 0, 1)
-    xx, xy, yy = (cv2.blur(product, (11, 11)) for product in (dx * dx, dx * dy, dy * dy))
+def _cornerness(dx: Array, dy: Array) -> Array:
+    """0 along edges, whose steps from pixel to pixel stay where they are as the car moves."""
+    xx, xy, yy = (cv2.blur(product, (_WINDOW_PX, _WINDOW_PX)) for product in (dx * dx, dx * dy, dy * dy))
     mean, spread = (xx + yy) / 2, cv2.magnitude((xx - yy) / 2, xy)
-    score = (mean - spread) * (seen & (mean - spread > _LEAST_ROUNDNESS * (mean + spread)))
-    rows, columns = (-(-side // _CELL_PX) for side in picture.shape)
-    score = np.pad(score, [(0, -side % _CELL_PX) for side in picture.shape])
+    return np.asarray((mean - spread) * (mean - spread > _LEAST_ROUNDNESS * (mean + spread)))
+
+
+def _corners(score: Array, road: Array, taken: Array) -> Array:
+    """(N, 2): the best of each cell that has no point. The road has a share of its own, or trees would take all."""
+    rows, columns = (-(-side // _CELL_PX) for side in score.shape)
+    score = np.pad(score, [(0, -side % _CELL_PX) for side in score.shape])
     cells = score.reshape(rows, _CELL_PX, columns, _CELL_PX).swapaxes(1, 2).reshape(rows, columns, -1)
     best, (down, across) = cells.max(axis=2), np.divmod(cells.argmax(axis=2), _CELL_PX)
     best[tuple((taken[:, ::-1] // _CELL_PX).astype(int).T)] = 0
@@ -134,8 +153,7 @@ def _corners(picture: Array, seen: Array, road: Array, taken: Array) -> Array:
     corners = corners.reshape(-1, 2)[order]
     is_road, roads_taken = _holds(road, corners), int(_holds(road, taken).sum())
     others = max(_OTHER_POINTS - len(taken) + roads_taken, 0)
-    corners = np.vstack([corners[is_road][: max(_ROAD_POINTS - roads_taken, 0)], corners[~is_road][:others]])
-    return _centred(corners, dx, dy)
+    return np.vstack([corners[is_road][: max(_ROAD_POINTS - roads_taken, 0)], corners[~is_road][:others]])
 
 
 def _centred(corners: Array, dx: Array, dy: Array) -> Array:

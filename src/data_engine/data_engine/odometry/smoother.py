@@ -20,8 +20,8 @@ from lanestack_core.pose import Pose
 _OUTLIER_PX = (4.0, 1.5)  # in each round
 _ITERATIONS, _SOLVED_POINTS = 5, 10  # so many of the road for each keyframe, and as many others
 _GYRO_NOISE, _ACCELEROMETER_NOISE = 4e-4, 0.05  # for each √Hz, with a car's vibration
-_BIAS_SIGMAS = (0.1,) * 3 + (0.0015,) * 3
-_WITH_AN_IMU = 5.0  # points creep alike from frame to frame, so their many errors count for less than a gyroscope's
+_BIAS_SIGMAS = (0.1,) * 3 + (0.0007,) * 3  # of a car's own IMU. The loss lets a cheaper one's be far larger
+_WITH_AN_IMU = 4.0  # points creep alike from frame to frame, so their many errors count for less than a gyroscope's
 _WHEEL_SCALE_SIGMA = 0.01
 _LEVEL_RAD = 0.3  # a pull so slight that it only keeps a long drive without an IMU from curling up
 _UNDER_THE_CAR_M, _AHEAD_OF_THE_CAR_M, _ROAD_POINTS = 2.0, 8.0, 6
@@ -92,7 +92,7 @@ def _add_motion(graph: Any, values: Any, window: Window, track: PoseTrack, error
     poses, stamps_ns, reckoning = track.poses(), track.stamps_ns.tolist(), window.reckoning
     bias = gtsam.imuBias.ConstantBias(errors.imu_bias[:3], errors.imu_bias[3:])
     values.insert(_BIAS, bias)
-    graph.add(gtsam.PriorFactorConstantBias(_BIAS, gtsam.imuBias.ConstantBias(), sigmas(_BIAS_SIGMAS)))
+    graph.add(gtsam.PriorFactorConstantBias(_BIAS, gtsam.imuBias.ConstantBias(), sigmas(_BIAS_SIGMAS, outlier=5)))
     for key, value, sigma in (
         (_SCALE, errors.wheel_scale, _WHEEL_SCALE_SIGMA),
         (_HEIGHT, errors.higher_m, window.height_sigma_m),
@@ -129,7 +129,7 @@ def _add_motion(graph: Any, values: Any, window: Window, track: PoseTrack, error
 
 def _turn_factor(earlier: int, later: int, wheels: Pose | None, guess: Pose, span_s: float) -> Any:
     yaw_rad = 0.001 + 0.005 * span_s + 0.02 * abs(wheels.yaw) if wheels else 0.05
-    noise = sigmas([0.02, 0.02, yaw_rad, 1e3, 1e3, 1e3], robust=True)
+    noise = sigmas([0.02, 0.02, yaw_rad, 1e3, 1e3, 1e3], outlier=2)
     return gtsam.BetweenFactorPose3(earlier, later, pose3(wheels or guess), noise)
 
 
@@ -153,7 +153,7 @@ def _add_points(
         graph.add(gtsam.PriorFactorPoint3(_L(index), point, vague))
     cameras = [
         (
-            sigmas([sigma_px / each.focal_px] * 2, robust=True),
+            sigmas([sigma_px / each.focal_px] * 2, outlier=2),
             _X(each.keyframe - window.first),
             pose3(each.base_from_camera),
         )

@@ -29,10 +29,15 @@ def read_track(values: Any, keys: Sequence[int], stamps_ns: Array) -> PoseTrack:
     return PoseTrack.of(stamps_ns, [Pose(matrix[:3, :3], matrix[:3, 3]) for matrix in matrices])
 
 
-def sigmas(values: Sequence[float] | Array, robust: bool = False) -> Any:
-    """A noise model. A pose's six are for its roll, pitch and yaw, and then its x, y and z."""
+def sigmas(values: Sequence[float] | Array, outlier: float = 0.0) -> Any:
+    """A noise model. A pose's six are for its roll, pitch and yaw, and then its x, y and z.
+
+    With `outlier`, an error of so many sigmas counts half, by Cauchy's loss.
+    """
     noise = gtsam.noiseModel.Diagonal.Sigmas(np.asarray(values, float))
-    return gtsam.noiseModel.Robust.Create(gtsam.noiseModel.mEstimator.Cauchy.Create(2.0), noise) if robust else noise
+    return (
+        gtsam.noiseModel.Robust.Create(gtsam.noiseModel.mEstimator.Cauchy.Create(outlier), noise) if outlier else noise
+    )
 
 
 def optimised(graph: Any, values: Any, iterations: int) -> Any:

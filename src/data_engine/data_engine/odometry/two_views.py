@@ -13,6 +13,7 @@ from lanestack_core.pose import Pose
 _TOLERANCES_PX = (8.0, 4.0, 4.0, 2.0, 2.0, 1.0, 0.7, 0.7, 0.7)  # wide at first, so that a poor guess is drawn in
 _NUDGE = 1e-4
 _INLIER_PX, _NEAREST_M = 1.2, 1.5
+_STEEP, _DEEPEST = 0.08, 2.5  # what is seen so far below the horizon is at most so many camera heights down
 _TILT_RAD = 0.02  # of the road, as the car sees it
 _SLIP = 0.03  # of a step, sideways or upwards
 _ROAD_WEIGHT = 0.5  # no road is a plane
@@ -75,6 +76,8 @@ def fit_step(matches: Matches, camera: Camera, expected: Step, height_sigma_m: f
     baseline = pose.apply(mount.translation) - mount.translation
     parallax, widest = (np.linalg.norm(np.cross(earlier, each), axis=1) for each in (later @ pose.rotation.T, baseline))
     inliers = (across_px < _INLIER_PX) & (parallax < widest / _NEAREST_M + _INLIER_PX / focal)
+    if_on_road = widest * -later[:, 2] / mount.translation[2]
+    inliers &= (later[:, 2] > -_STEEP) | (parallax > if_on_road / _DEEPEST - _INLIER_PX / focal)
     return StepFit(pose, inliers, int((inliers[road] & (along_px < _INLIER_PX / 2)).sum()))
 
 
