@@ -4,6 +4,7 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -98,6 +99,9 @@ def test_a_cluster_that_cannot_be_had_is_refused_at_once(drives, tmp_path, monke
         for address, cause in ((f"127.0.0.1:{deaf.getsockname()[1]}", "refused"), ("head", "expected HOST:PORT")):
             with pytest.raises(InputError, match=f"--ray {address}: cannot join the cluster: .*{cause}"):
                 list(run_jobs(copy, drives, tmp_path / "out", cluster=Cluster(address)))
+    monkeypatch.setattr("ray.init", Mock(side_effect=Exception("timed out")))
+    with pytest.raises(InputError, match="pass --workers 1: timed out"):
+        list(run_jobs(copy, drives, tmp_path / "out", cluster=Cluster(workers=2)))
     monkeypatch.setattr("data_engine.jobs.cluster.find_spec", lambda _: None)
     with pytest.raises(InputError, match="engine extra, or pass --workers 1"):
         list(run_jobs(copy, drives, tmp_path / "out", cluster=Cluster(workers=2)))

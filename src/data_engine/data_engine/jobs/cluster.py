@@ -49,15 +49,7 @@ def connected(cluster: Cluster, jobs: int) -> Iterator[Any]:
             else:
                 scratch = stack.enter_context(TemporaryDirectory(prefix="ray-", dir="/tmp", ignore_cleanup_errors=True))
                 stack.enter_context(confined_to_this_machine())
-                ray.init(
-                    "local",
-                    num_cpus=cluster.local_workers(jobs),
-                    resources={"TPU": 0},  # looking for them can end at Google's metadata server
-                    object_store_memory=_OBJECT_STORE_BYTES,
-                    include_dashboard=False,
-                    _temp_dir=scratch,  # its sockets' paths must be short, whatever TMPDIR is
-                    **_QUIET,
-                )
+                _start(ray, cluster.local_workers(jobs), scratch)
             stack.callback(ray.shutdown)
         yield ray
 
@@ -75,6 +67,21 @@ def confined_to_this_machine() -> Iterator[None]:
         patch("ray._private.services.start_api_server", return_value=(None, None)),
     ):
         yield
+
+
+def _start(ray: Any, workers: int, scratch: str) -> None:
+    try:
+        ray.init(
+            "local",
+            num_cpus=workers,
+            resources={"TPU": 0},  # looking for them can end at Google's metadata server
+            object_store_memory=_OBJECT_STORE_BYTES,
+            include_dashboard=False,
+            _temp_dir=scratch,  # its sockets' paths must be short, whatever TMPDIR is
+            **_QUIET,
+        )
+    except Exception as error:  # a plain one, where its processes are starved of time
+        raise InputError("ray", f"did not start, so try again or pass --workers 1: {error}") from error
 
 
 def _join(ray: Any, address: str) -> None:
