@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -15,7 +16,7 @@ from lanestack_core.arrays import Array
 from lanestack_core.lane_graph import Lanelet, Turn
 
 _SHORTEST_M, _LONGEST_M = 3.0, 150.0  # of a connector
-_TURN_RAD = 0.6
+_TURN_RAD, _TURN_ENDS_M = 0.7, 10.0  # a new road begins where a drive has begun to turn into it
 _LIMIT_STEP_MPS, _LEAST_LIMIT_MPS = 10 / 3.6, 20 / 3.6
 _LIMIT_REACH = 6  # lanelets
 _ALIGNED = 0.7
@@ -42,23 +43,47 @@ class _Path:
 def connect(lanelets: Sequence[Lanelet], tracks: Sequence[PoseTrack], surface: Surface) -> tuple[Lanelet, ...]:
     """With links, a connector for each turn that was driven, and the highest speed driven as the limit."""
     paths = [path for track in tracks if (path := _path(track))]
+    lanelets = _welded(lanelets, paths)
     by_id, next_id = {each.id: each for each in _linked(lanelets)}, max((each.id for each in lanelets), default=0) + 1
     connectors: dict[tuple[int, int], Lanelet] = {}
-    for path in paths if lanelets else ():
+    for path in paths:
         last = None
         for visit in _visits(by_id, path):
             if last and visit.entered not in by_id[last.left].successors:
-                if visit.entered_m - last.left_m < _SHORTEST_M:
+                if (gap_m := visit.entered_m - last.left_m) < _SHORTEST_M:
                     continue
-                ends = last.left, visit.entered
-                if ends not in connectors and visit.entered_m - last.left_m < _LONGEST_M:
-                    along_m = np.linspace(last.left_m, visit.entered_m, round(visit.entered_m - last.left_m) + 1)
-                    places = polyline.points_at(path.places, along_m)
-                    connectors[ends] = _connector(
-                        next_id + len(connectors), *map(by_id.__getitem__, ends), places, surface
+                if (ends := (last.left, visit.entered)) not in connectors and gap_m < _LONGEST_M:
+                    places = polyline.points_at(
+                        path.places, np.linspace(last.left_m, visit.entered_m, round(gap_m) + 1)
                     )
+                    left, right = _between(by_id[last.left], by_id[visit.entered], places, surface)
+                    turn = _turn(path, last.left_m, visit.entered_m + _TURN_ENDS_M)
+                    connectors[ends] = Lanelet(next_id + len(connectors), left, right, turn=turn)
             last = visit
-    return _with_limits(_linked([*lanelets, *connectors.values()]), paths)
+    return _with_limits(_without_stubs(_linked([*lanelets, *connectors.values()])), paths)
+
+
+def _welded(lanelets: Sequence[Lanelet], paths: Sequence[_Path]) -> list[Lanelet]:
+    """Where a drive goes from one lanelet straight into another, the second's first corners become the first's last."""
+    by_id, moves = {each.id: each for each in lanelets}, dict[bytes, Array]()
+    for path in paths:
+        for last, visit in pairwise(_visits(by_id, path)):
+            before, after = by_id[last.left], by_id[visit.entered]
+            corners = (before.left[-1], after.left[0]), (before.right[-1], after.right[0])
+            if visit.entered_m - last.left_m > -0.5 and all(
+                np.linalg.norm(end - start) < _SHORTEST_M for end, start in corners
+            ):
+                moves |= {
+                    start.tobytes(): end
+                    for end, start in corners
+                    if end.tobytes() not in moves and (end != start).any()
+                }
+
+    def moved(border: Array) -> Array:
+        first, last = (moves.get(point.tobytes(), point) for point in border[[0, -1]])
+        return np.vstack([first, border[1:-1], last])
+
+    return [replace(each, left=moved(each.left), right=moved(each.right)) for each in lanelets]
 
 
 def _path(track: PoseTrack) -> _Path | None:
@@ -91,6 +116,17 @@ def _linked(lanelets: Sequence[Lanelet]) -> list[Lanelet]:
     ]
 
 
+def _without_stubs(lanelets: Sequence[Lanelet]) -> list[Lanelet]:
+    """Those that lead nowhere beside a connector, or come from nowhere."""
+    by_id = {each.id: each for each in lanelets}
+
+    def is_stub(own: Lanelet) -> bool:
+        ends = not own.successors and any(len(by_id[id].successors) > 1 for id in own.predecessors)
+        return ends or (not own.predecessors and any(len(by_id[id].predecessors) > 1 for id in own.successors))
+
+    return _linked([each for each in lanelets if not is_stub(each)])
+
+
 def _visits(by_id: dict[int, Lanelet], path: _Path) -> Iterator[_Visit]:
     """In the order driven. A section that the drive joins or leaves half way is not among them."""
     tree, crossings = KDTree(path.places[:-1]), []
@@ -119,8 +155,8 @@ def _abreast(by_id: dict[int, Lanelet], id: int) -> list[int]:
     return found
 
 
-def _connector(id: int, before: Lanelet, after: Lanelet, places: Array, surface: Surface) -> Lanelet:
-    """Along the (N, 2) places that were driven, and drawn over to the corners at either end."""
+def _between(before: Lanelet, after: Lanelet, places: Array, surface: Surface) -> list[Array]:
+    """Both borders, along the (N, 2) places that were driven, and drawn over to the corners at either end."""
     places = smoothed(places, 2.0)
     left, share = polyline.normals(places), np.linspace(0, 1, len(places))[:, None]
     half_m, borders = np.linalg.norm(before.left[-1] - before.right[-1]) / 2, []
@@ -128,9 +164,13 @@ def _connector(id: int, before: Lanelet, after: Lanelet, places: Array, surface:
         border = places + side * half_m * left
         border += (1 - share) * (first[:2] - border[0]) + share * (last[:2] - border[-1])
         borders.append(np.vstack([first, surface.lift(border[1:-1]), last]))
-    angle = float(np.angle(complex(*left[-1]) / complex(*left[0])))
-    turn: Turn = "straight" if abs(angle) < _TURN_RAD else "left" if angle > 0 else "right"
-    return Lanelet(id, borders[0], borders[1], turn=turn)
+    return borders
+
+
+def _turn(path: _Path, from_m: float, to_m: float) -> Turn:
+    lefts = polyline.normals(path.places)[round(from_m) : round(to_m)] @ (1, 1j)
+    angle = np.angle(lefts[1:] / lefts[:-1]).sum()
+    return "straight" if abs(angle) < _TURN_RAD else "left" if angle > 0 else "right"
 
 
 def _with_limits(lanelets: Sequence[Lanelet], paths: Sequence[_Path]) -> tuple[Lanelet, ...]:

@@ -13,7 +13,8 @@ from lanestack_core.arrays import Array
 
 _SPREAD_M, _DISTINCT_M = 0.15, 0.5
 _LEAST_SUPPORT = 0.08  # in a row, where one drive's clear view gives about 1
-_GATE_M, _GATE_SLOPE, _LONGEST_GAP_M = 0.35, 0.04, 15
+_GATE_M, _GATE_SLOPE, _LONGEST_GAP_M = 0.35, 0.03, 15
+_FOLLOWING = 0.25
 _NARROWEST_M = 1.6  # of two curves that run nearer than this, the weaker is the other seen wrongly
 _SHORTEST_M, _LEAST_TOTAL = 8, 3.0
 _STIFFNESS = 2e3
@@ -90,27 +91,28 @@ class Votes:
 
 
 def _traced(peaks: Sequence[Array]) -> list[Curve]:
-    """Each peak goes to the curve that expects it best. All curves sway together, since it is the spine that weaves."""
+    """Each curve takes the peak nearest to where it expects one. All sway together, since it is the spine that weaves.
+
+    Beyond that sway a curve follows slowly, so a stray that leaves it at an angle does not take it along.
+    """
     found: list[list[tuple[int, float, float]]] = []
     expected_m: dict[int, float] = {}
     for row, own in enumerate(peaks):
         expected_m = {index: at for index, at in expected_m.items() if row - found[index][-1][0] <= _LONGEST_GAP_M}
-        free, moves = dict(enumerate(own.tolist())), {}
+        free, moves, steps = own.tolist(), {}, []
         for index in sorted(expected_m, key=lambda index: -len(found[index])):
-            gate_m = _GATE_M + _GATE_SLOPE * (row - found[index][-1][0])
-            if (
-                free
-                and abs(
-                    free[key := min(free, key=lambda key: abs(free[key][0] - expected_m[index]))][0] - expected_m[index]
-                )
-                < gate_m
-            ):
-                offset_m, support = free.pop(key)
+            (last_row, last_m, _), apart_m = found[index][-1], [abs(at - expected_m[index]) for at, _ in free]
+            if free and min(apart_m) < _GATE_M + _GATE_SLOPE * (row - last_row):
+                offset_m, support = free.pop(apart_m.index(min(apart_m)))
                 found[index].append((row, offset_m, support))
                 moves[index] = offset_m - expected_m[index]
-        sway_m = float(np.median(list(moves.values()))) if moves else 0.0
-        expected_m = {index: at + moves.get(index, sway_m) for index, at in expected_m.items()}
-        for offset_m, support in free.values():
+                steps += [(offset_m - last_m, support)] * (last_row == row - 1)
+        steps_m, weights = np.reshape(steps, (-1, 2)).T
+        sway_m = float(steps_m @ weights / (weights.sum() + _LEAST_SUPPORT))
+        expected_m = {
+            index: at + sway_m + _FOLLOWING * (moves.get(index, sway_m) - sway_m) for index, at in expected_m.items()
+        }
+        for offset_m, support in free:
             expected_m[len(found)] = offset_m
             found.append([(row, offset_m, support)])
     return [_filled(np.array(points)) for points in found if len(points) >= _SHORTEST_M]

@@ -16,6 +16,7 @@ from data_engine.odometry.reckoning import Reckoning
 from data_engine.odometry.smoother import SensorErrors, Window, smooth
 from data_engine.odometry.views import views, views_at
 from lanestack_core.arrays import Array
+from lanestack_core.calibration import camera_assumptions
 from lanestack_core.errors import InputError
 from lanestack_core.pose import Pose
 
@@ -49,6 +50,7 @@ def estimate_motion(drive: Drive, without: Collection[str] = (), mount: Pose | N
     drive.warnings += reckoning.warnings
     front, frames = FrontEnd(reckoning), views(drive, drive.cameras[0], mount)
     first = next(frames)
+    drive.warnings += camera_assumptions(first.source).values()
     guess = front.run(chain([first], frames))
     _check(drive, guess)
     sights, cameras = _all_sights(drive, guess, front.tracker)

@@ -20,6 +20,7 @@ _LONGEST_WAIT_S, _LONGEST_BLIND_WAIT_S = 1.0, 0.3  # with wheels, and without
 _LONGEST_TRACK = 8  # a point creeps a little with each frame
 _LEAST_MATCHES, _LEAST_ON_ROAD = 12, 6
 _TRIED_SPEEDS_MPS, _FOLLOWED_SPEEDS = np.arange(0.0, 40.0, 1.0), 4
+_STANDING_LIKENESS = 0.6
 _SEARCH_PERIOD = 5  # keyframes
 _SURPRISE_M, _SURPRISE_RAD = 0.15, 0.015  # beyond these, the warp was poor enough to be worth repeating
 _ACCELERATION_MPS2, _SWERVE_RADPS = 4.0, 0.2
@@ -130,6 +131,9 @@ class FrontEnd:
 
     def _converged(self, earlier: View, later: View, expected: Step, has_wheels: bool) -> tuple[Matches, StepFit]:
         matches, fit = self.tracker.attempt(earlier, later, expected, has_wheels)
+        seems_to_stand = not has_wheels and abs(fit.pose.translation[0]) < _SURPRISE_M
+        if seems_to_stand and road_likeness(earlier, later, fit.pose) < _STANDING_LIKENESS:  # only the dirt stands
+            return matches, StepFit(fit.pose, fit.inliers & False, 0)
         surprise = expected.pose.inverse() @ fit.pose
         if (
             np.abs(surprise.translation).max() < _SURPRISE_M

@@ -16,7 +16,7 @@ _WHEEL_GAP_NS, _IMU_GAP_NS = 500_000_000, 150_000_000
 _EDGE_NS = 25_000_000  # before a sensor's first sample and after its last
 _MAX_SPEED_MPS, _MAX_TURN_RADPS = 100.0, 3.0
 _MAX_ASIDE = 0.5  # of a step
-_GRAVITY_TOLERANCE_MPS2 = 3.0
+_GRAVITY_TOLERANCE_MPS2 = 1.5
 
 
 class Reckoning:
@@ -33,7 +33,7 @@ class Reckoning:
         self._forces = np.reshape([each.acceleration_mps2 for each in imu], (-1, 3))
         if len(imu) < 2:
             return
-        if np.linalg.norm(np.median(self._forces, axis=0) - (0, 0, GRAVITY_MPS2)) > _GRAVITY_TOLERANCE_MPS2:
+        if abs(np.median(self._forces[:, 2]) - GRAVITY_MPS2) > _GRAVITY_TOLERANCE_MPS2:
             self.warnings.append("the IMU is not used: it does not feel 9.8 m/s² upwards in base_link")
             return
         stamps_ns = np.array([each.stamp_ns for each in imu])

@@ -112,7 +112,7 @@ def _add_motion(graph: Any, values: Any, window: Window, track: PoseTrack, error
             graph.add(wheel_factor(earlier, later, _SCALE, wheels.translation))
         else:
             graph.add(rolling_factor(earlier, later, guess.translation))
-            if index:
+            if index and not samples:
                 graph.add(steady_speed_factor([_X(index - 1), earlier, later], spans_s[index - 1 : index + 1]))
         if samples:
             felt_gravity = True

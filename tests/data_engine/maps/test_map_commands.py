@@ -1,0 +1,90 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from lanestack_cli.main import main
+
+pytest.importorskip("gtsam", reason="needs the engine extra")
+
+from .plain import film
+
+
+@pytest.fixture
+def command(monkeypatch, capfd, tmp_path):
+    """Runs `lanestack` in an empty folder, and gives its JSON, or its error if it is to fail."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["lanestack", *arguments.split(), "--json"])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        printed = capfd.readouterr()
+        assert (ended.value.code or 0) == status, printed.err
+        return printed.err if status else json.loads(printed.out)
+
+    return run
+
+
+def test_simulated_trips_are_mapped_and_the_map_is_driven(command):
+    result = command("eval autolabel --seed 5 --worlds 1 --trips 2 --distance 40 --out kept")
+
+    assert result["trips_aligned"] == 2
+    assert result["line_error_m"] < 0.15
+    assert result["coverage"] > 0.9
+    assert result["drift_cm_per_m"] < 1.3
+    driven = command("sim kept/seed-5/map/map.osm --episodes 1 --distance 30")
+    assert (driven["completed"], driven["km"] > 0.02) == (1, True)
+
+
+def test_map_skips_a_corrupt_drive_resumes_and_keeps_what_is_there(command, tmp_path):
+    film(tmp_path / "good", [10] * 5)
+    (tmp_path / "bad.mcap").write_bytes(b"\x89MCAP0\r\n" + bytes(100))
+
+    first = command("map good bad.mcap --out m --workers 1")
+    written = (tmp_path / "m/map.npz").read_bytes()
+
+    assert (first["drives"], first["resumed"], len(first["skipped"])) == (1, 0, 1)
+    assert "pass --overwrite" in command("map good --out m", 2)
+    assert command("map good --out m --overwrite")["resumed"] == 1
+    assert (tmp_path / "m/map.npz").read_bytes() == written
+    assert "bad.mcap" in command("map bad.mcap --out m --overwrite", 2)
+    assert (tmp_path / "m/map.npz").read_bytes() == written
+
+
+def test_reconstruct_writes_a_hundred_poses_a_second_even_of_a_car_that_stands(command, tmp_path):
+    film(tmp_path / "still", [0] * 6)
+
+    result = command("reconstruct still --out r")
+
+    poses = np.loadtxt(tmp_path / "r/trajectory.txt")
+    np.testing.assert_allclose(poses[:, 0], 1 + np.arange(51) / 100)
+    assert np.abs(poses[:, 1:4]).max() < 0.02
+    assert result["sensors"] == ["front", "imu", "wheels"]
+
+
+def test_bad_input_takes_one_line_and_leaves_nothing(command, tmp_path):
+    film(tmp_path / "short", [10, 10])
+    (tmp_path / "empty").mkdir()
+    for arguments, cause in {
+        "reconstruct nowhere": "no such file",
+        "reconstruct empty": "neither images nor a bag",
+        "reconstruct /dev/video0": "video0",
+        "map short --rig nowhere.yaml": "nowhere.yaml",
+        "map short nowhere": "no such file",
+        "eval autolabel --distance 3": "--distance",
+    }.items():
+        [line] = command(f"{arguments} --out new", 2).splitlines()
+        assert cause in line
+        assert not (tmp_path / "new").exists()
+
+
+def test_without_gtsam_the_message_names_the_extra(tmp_path):
+    program = "import sys; sys.modules['gtsam'] = None; from lanestack_cli.main import main; main()"
+    ended = subprocess.run(
+        [sys.executable, "-c", program, "map", ".", "--out", tmp_path], capture_output=True, text=True
+    )
+    assert (ended.returncode, ended.stderr.count("\n")) == (2, 1)
+    assert "engine" in ended.stderr
