@@ -7,7 +7,7 @@ from data_engine.mapping.surface import Surface
 from data_engine.mapping.tracing import Votes
 from data_engine.mapping.vector_map import MapLine, VectorMap
 from data_engine.odometry.pose_track import PoseTrack
-from lanestack_cli.autolabel.scores import score_lines
+from lanestack_cli.autolabel.scores import label_errors_m, score_lines
 from lanestack_core.errors import InputError
 from lanestack_core.lane_graph import Lanelet
 from lanestack_core.pose import Pose
@@ -90,6 +90,13 @@ def test_scores_count_a_missing_line_and_a_false_one_and_forgive_only_a_rigid_mo
     assert (missing.error_m, missing.coverage) == (pytest.approx(0, abs=0.02), 0.75)
     assert (false.error_m, false.coverage) == (pytest.approx(0.4, abs=0.02), 1)
     assert score_lines([], true, wanted, guess).coverage == 0
+
+
+def test_a_label_is_as_wrong_as_the_car_is_placed_across_the_road():
+    line = np.column_stack([np.arange(60.0), np.zeros((60, 2))])
+    true = PoseTrack.of([0, 1], [Pose.from_euler(0), Pose.from_euler(58)])
+    errors_m = label_errors_m([line], [line], true.transformed(Pose.from_euler(1, 0.2)), true)
+    np.testing.assert_allclose(errors_m, [0.2, np.nan], atol=0.005)
 
 
 @pytest.fixture

@@ -56,8 +56,8 @@ def find_chains(ribbon: Ribbon, stations_m: Array, reference: Ribbon, apart_m: f
                 unlike = np.minimum(((way * bends - _bend(ribbon.spine, station_m)) / _BEND_RAD) ** 2 / 2, _WORST_BEND)
                 unlike[np.abs(rows_m - station_m) < apart_m] = 1e6
                 scores.append((score - unlike[:, None].astype(np.float32))[::way])
-            for score, which, rows, columns in _best_paths(scores):
-                chains.append(Chain(score, stations_m[which], rows_m[::way][rows], offsets_m[columns]))
+            for total, which, rows, columns in _best_paths(scores):
+                chains.append(Chain(total, stations_m[which], rows_m[::way][rows], offsets_m[columns]))
     return sorted(chains, key=lambda chain: -chain.score)[:_CHAINS]
 
 

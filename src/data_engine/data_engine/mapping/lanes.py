@@ -28,7 +28,8 @@ def lay_lanes(
     count, spine = int(road.ribbon.spine.length_m) + 1, road.ribbon.spine
     borders_m = np.reshape([border.everywhere(count) for border in borders], (-1, count))
     sections = [(rows, _pairs(borders_m[:, rows])) for rows in _sections(borders)]
-    driven, found = _driven_ways(road, borders_m, sections), []
+    driven = _driven_ways(road, borders_m, sections)
+    found: list[Lanelet] = []
     for rows, pairs in sections:
         stations_m, used = np.arange(rows.start, rows.stop, dtype=float), {border for pair in pairs for border in pair}
         points = {border: surface.lift(spine.places(stations_m, borders_m[border, rows])) for border in used}

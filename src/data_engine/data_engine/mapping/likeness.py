@@ -30,10 +30,10 @@ class Features:
         """Of a ribbon's (H, W, 3) cells."""
         shade, grain, weight = (cells[..., channel].astype(np.float32) for channel in (SHADE, GRAIN, WEIGHT))
         weight = np.minimum(2 * weight, 1)
-        texture = cv2.GaussianBlur(grain - weighted_blur(grain, weight, (1, _ALONG)), (0, 0), 0.7)
+        texture: Array = cv2.GaussianBlur(grain - weighted_blur(grain, weight, (1, _ALONG)), (0, 0), 0.7)
         texture /= weighted_blur(np.abs(texture), weight, _AROUND) + _FAINTEST
-        lines = weighted_blur(shade, weight, (1, _ALONG))
-        lines = cv2.blur(lines, (3, 1)) - weighted_blur(lines, weight, (11, 1))
+        along = weighted_blur(shade, weight, (1, _ALONG))
+        lines: Array = cv2.blur(along, (3, 1)) - weighted_blur(along, weight, (11, 1))
         lines /= weighted_blur(np.abs(lines), weight, (61, 1)) + _FAINTEST
         return cls(texture.clip(-3, 3) * weight, np.asarray(3 * np.tanh(lines / 3) * weight))
 

@@ -62,7 +62,7 @@ def fit_step(matches: Matches, camera: Camera, expected: Step, height_sigma_m: f
         nearness = descent / np.maximum(mount.translation[2] + planes[:, 2:], 0.01)
         if_on_road = _unit(turned[:, road] + nearness[..., None] * baselines)
         along = (np.cross(if_on_road, earlier[road]) * across[:, road]).sum(axis=2)
-        return focal * np.hstack([(across * earlier).sum(axis=2), _ROAD_WEIGHT * along])
+        return np.asarray(focal * np.hstack([(across * earlier).sum(axis=2), _ROAD_WEIGHT * along]))
 
     unknowns, identity = np.zeros(len(sigmas)), np.eye(len(sigmas))
     for tolerance_px in _TOLERANCES_PX:  # Gauss-Newton, with Cauchy's loss

@@ -42,10 +42,11 @@ class View:
     @cached_property
     def grey(self) -> Array:
         """(H, W) float32 logarithms of light, so that a change of exposure only adds a constant."""
+        light: Array
         if self.frame.bayer_pattern:
             light = cv2.cvtColor(demosaic(self.frame, self.source.raw), cv2.COLOR_BGR2GRAY).astype(np.float32)
         else:
-            light = _LIGHT[cv2.cvtColor(self.frame.pixels, cv2.COLOR_BGR2GRAY)]
+            light = cv2.LUT(cv2.cvtColor(self.frame.pixels, cv2.COLOR_BGR2GRAY), _LIGHT)
         light = cv2.resize(light, (self.camera.lens.width, self.camera.lens.height), interpolation=cv2.INTER_AREA)
         return np.asarray(np.log(light / np.float32(light[len(light) // 2 :].mean() + 1e-6) + np.float32(_DARKEST)))
 

@@ -1,7 +1,7 @@
 """`lanestack eval autolabel`: trips through new worlds are recorded, mapped from their bags alone, and scored."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,22 +9,43 @@ import numpy as np
 
 from data_engine.drive import Drive
 from data_engine.mapping.build import build_map
+from data_engine.mapping.locate import locate_passage
+from data_engine.mapping.passage import trace_passage
 from data_engine.mapping.reconstruct import Reconstruction, ReconstructSettings, reconstruct
+from data_engine.mapping.vector_map import VectorMap
 from data_engine.odometry.drift import drift_cm_per_m
 from data_engine.odometry.pose_track import PoseTrack
+from drive_sim.cameras import Conditions
 from drive_sim.maps.spec import Road
 from lanestack_cli.autolabel.map_folder import write_map
-from lanestack_cli.autolabel.scores import LineScore, aligned_by, score_lines
+from lanestack_cli.autolabel.scores import LineScore, aligned_by, label_errors_m, score_lines
 from lanestack_cli.autolabel.survey import Survey, plan_survey
-from lanestack_cli.autolabel.trips import make_world, record_trip
+from lanestack_cli.autolabel.trips import TripTruth, make_world, record_trip
+from lanestack_core.arrays import Array
 
 FORMAT_VERSION = 1
+HARD_CONDITIONS = {
+    "night": Conditions(time_of_day="night"),
+    "rain": Conditions(weather="rain", severity=0.9),
+    "mud": Conditions(dirt=0.9),
+}
 _ROADS: tuple[Road, ...] = ("urban", "rural", "highway")
+_CONFIDENT = 0.5
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`located_in` names the conditions of further trips, which are located in the map."""
+
+    trips: int
+    distance_m: float
+    settings: ReconstructSettings
+    located_in: Mapping[str, Conditions]
 
 
 @dataclass(frozen=True)
 class WorldResult:
-    """`alone` scores the map of each trip by itself."""
+    """`alone` scores the map of each trip by itself. `label_errors_m` are NaN for frames that were not located."""
 
     seed: int
     road: Road
@@ -33,26 +54,28 @@ class WorldResult:
     true_m: float
     aligned: int
     drifts_cm_per_m: Sequence[float]
+    label_errors_m: Mapping[str, Array]
 
 
-def evaluate_world(
-    seed: int, trips: int, distance_m: float, settings: ReconstructSettings, folder: Path, advance: Callable[[], None]
-) -> WorldResult:
+def evaluate_world(seed: int, trial: Trial, folder: Path, advance: Callable[[], None]) -> WorldResult:
     """`folder` gets the world, the trips' bags and the map. `advance` is called after each trip."""
     road = _ROADS[seed % len(_ROADS)]
-    world = make_world(folder / "world", seed, road, distance_m)
-    survey, driven = plan_survey(world, seed, trips, distance_m), []
-    for number, plan in enumerate(survey.trips):
-        bag = folder / f"trip-{number}"
-        truth = record_trip(world, plan, bag)
-        driven.append((reconstruct(Drive(bag), settings), truth.track))
+    world = make_world(folder / "world", seed, road, trial.distance_m)
+    survey, driven = plan_survey(world, seed, trial.trips + len(trial.located_in), trial.distance_m), []
+    for number, plan in enumerate(survey.trips[: trial.trips]):
+        truth = record_trip(world, plan, bag := folder / f"trip-{number}")
+        driven.append((reconstruct(Drive(bag), trial.settings), truth.track))
         advance()
-    together, aligned = _scored(driven, survey, folder / "map")
-    alone = [_scored([trip], survey)[0] for trip in driven]
-    drifts = [drift_cm_per_m(own.passage.motion.track, true) for own, true in driven]
-    return WorldResult(
-        seed, road, together, alone, survey.wanted_m, aligned, [each for each in drifts if each is not None]
-    )
+    vector_map, together = _scored(driven, survey)
+    write_map(vector_map, folder / "map")
+    alone = [_scored([trip], survey)[1] for trip in driven]
+    drifts = [drift for own, true in driven if (drift := drift_cm_per_m(own.passage.motion.track, true)) is not None]
+    errors_m = {}
+    for (name, conditions), plan in zip(trial.located_in.items(), survey.trips[trial.trips :], strict=True):
+        truth = record_trip(world, replace(plan, conditions=conditions), folder / name)
+        errors_m[name] = _located(Drive(folder / name), trial.settings, vector_map, survey, truth)
+        advance()
+    return WorldResult(seed, road, together, alone, survey.wanted_m, len(vector_map.drives), drifts, errors_m)
 
 
 def report(worlds: Sequence[WorldResult]) -> dict[str, Any]:
@@ -61,22 +84,29 @@ def report(worlds: Sequence[WorldResult]) -> dict[str, Any]:
     return {"format_version": FORMAT_VERSION, **_figures(worlds), "worlds": own}
 
 
-def _scored(
-    driven: Sequence[tuple[Reconstruction, PoseTrack]], survey: Survey, out: Path | None = None
-) -> tuple[LineScore, int]:
+def _scored(driven: Sequence[tuple[Reconstruction, PoseTrack]], survey: Survey) -> tuple[VectorMap, LineScore]:
     vector_map, locations = build_map([own for own, _ in driven])
-    if out:
-        write_map(vector_map, out)
     tracks = [(location.track, true) for location, (_, true) in zip(locations, driven, strict=True) if location]
     ours, true = [line.points for line in vector_map.lines], [line.points for line in survey.lines]
-    return score_lines(ours, true, survey.wanted, aligned_by(tracks)), len(tracks)
+    return vector_map, score_lines(ours, true, survey.wanted, aligned_by(tracks))
+
+
+def _located(
+    drive: Drive, settings: ReconstructSettings, vector_map: VectorMap, survey: Survey, truth: TripTruth
+) -> Array:
+    stamps_ns = np.array(truth.frame_stamps_ns)
+    if (location := locate_passage(trace_passage(drive, settings.without), vector_map)) is None:
+        return np.full(len(stamps_ns), np.nan)
+    ours, true = [line.points for line in vector_map.lines], [line.points for line in survey.lines]
+    errors_m = label_errors_m(ours, true, location.track.resampled(stamps_ns), truth.track.resampled(stamps_ns))
+    return np.where([location.confidence_at(each) >= _CONFIDENT for each in stamps_ns], errors_m, np.nan)
 
 
 def _figures(worlds: Sequence[WorldResult]) -> dict[str, Any]:
     together = [(each.together, each.true_m) for each in worlds]
     alone = [(score, each.true_m) for each in worlds for score in each.alone]
     drifts = [drift for each in worlds for drift in each.drifts_cm_per_m]
-    return {
+    figures = {
         **_means(together, ""),
         **_means(alone, "one_trip_"),
         "drift_cm_per_m": round(float(np.mean(drifts)), 3) if drifts else None,
@@ -85,6 +115,12 @@ def _figures(worlds: Sequence[WorldResult]) -> dict[str, Any]:
         "trips_aligned": sum(each.aligned for each in worlds),
         "true_line_m": round(sum(each.true_m for each in worlds)),
     }
+    for name in worlds[0].label_errors_m:
+        errors_m = np.concatenate([each.label_errors_m[name] for each in worlds])
+        located = np.isfinite(errors_m)
+        figures[f"{name}_located"] = round(float(located.mean()), 3)
+        figures[f"{name}_label_error_m"] = round(float(errors_m[located].mean()), 4) if located.any() else None
+    return figures
 
 
 def _means(scores: Sequence[tuple[LineScore, float]], prefix: str) -> dict[str, float | None]:

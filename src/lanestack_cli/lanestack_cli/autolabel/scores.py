@@ -15,6 +15,7 @@ from lanestack_core.pose import Pose
 
 MAPPED_WITHIN_M = 0.3
 _STEP_M = 0.02  # of the points that stand for a line, when a distance to it is taken
+_LABELLED_M = 5.0, 30.0
 _ROUNDS, _FITTED_WITHIN_M = 30, 1.0
 _ASIDE = np.array([0.0, 3.0, 0.0])  # a second point of each pose, since a straight path alone leaves the roll open
 
@@ -41,6 +42,17 @@ def score_lines(lines: Sequence[Array], true_lines: Sequence[Array], wanted: Arr
     length_m = sum(polyline.stations(line[:, :2])[-1] for line in lines)
     error_m = truth.query(world_from_map.apply(points))[0].mean()
     return LineScore(float(error_m), float((mapped_m < MAPPED_WITHIN_M).mean()), float(length_m))
+
+
+def label_errors_m(lines: Sequence[Array], true_lines: Sequence[Array], located: PoseTrack, true: PoseTrack) -> Array:
+    """For each pose, the mean distance of the map's lines ahead from the true ones, as the car sees both. Or NaN."""
+    points, truth = np.vstack([np.empty((0, 3)), *lines]), KDTree(_dense(true_lines))
+    errors_m = []
+    for map_from_base, world_from_base in zip(located.poses(), true.poses(), strict=True):
+        seen = map_from_base.inverse().apply(points)
+        seen = seen[(seen[:, 0] > _LABELLED_M[0]) & (seen[:, 0] < _LABELLED_M[1])]
+        errors_m.append(truth.query(world_from_base.apply(seen))[0].mean() if len(seen) else np.nan)
+    return np.array(errors_m)
 
 
 def aligned_by(tracks: Sequence[tuple[PoseTrack, PoseTrack]]) -> Pose:

@@ -117,6 +117,9 @@ def evaluate(
     worlds: Annotated[int, typer.Option(min=1, max=1000, help="Streets, country roads and highways, in turn.")] = 3,
     trips: Annotated[int, typer.Option(min=1, max=100, help="Through each world.")] = 5,
     distance: Annotated[int, typer.Option(metavar="M", min=40, max=5000, help="Of road that is scored.")] = 130,
+    locate: Annotated[
+        bool, typer.Option("--locate", help="Also locate a trip at night, one in rain and one with a muddy lens.")
+    ] = False,
     without: WithoutOption = None,
     model: ModelOption = "",
     device: DeviceOption = Device.AUTO,
@@ -125,17 +128,18 @@ def evaluate(
     as_json: JsonOption = False,
 ) -> None:
     """The line error, coverage and drift of maps made from simulated trips, with noisy sensors and the lane model."""
-    from lanestack_cli.autolabel.evaluation import evaluate_world, report
+    from lanestack_cli.autolabel.evaluation import HARD_CONDITIONS, Trial, evaluate_world, report
     from lanestack_core.output_folder import staged_output
 
     settings, results = _work(without, "", "", "", model, device).settings, []
+    trial = Trial(trips, distance, settings, HARD_CONDITIONS if locate else {})
     names = {each: f"seed-{each}" for each in range(seed, seed + worlds)}
     with ExitStack() as stack:
         kept = stack.enter_context(staged_output(out, list(names.values()), overwrite)) if out else None
-        advance = stack.enter_context(progress_bar("Driving and mapping", worlds * trips))
+        advance = stack.enter_context(progress_bar("Driving and mapping", worlds * (trips + len(trial.located_in))))
         for each, name in names.items():
             with TemporaryDirectory(prefix="lanestack-trips-") as scratch, results_alone():
-                results.append(evaluate_world(each, trips, distance, settings, (kept or Path(scratch)) / name, advance))
+                results.append(evaluate_world(each, trial, (kept or Path(scratch)) / name, advance))
             say(", ".join(f"{key} {value}" for key, value in report(results[-1:])["worlds"][0].items()))
     print_result({key: value for key, value in report(results).items() if as_json or key != "worlds"}, as_json)
 
@@ -152,5 +156,5 @@ def _work(
     load_rig(rig)
     rig, model = (path and str(Path(path).expanduser().absolute()) for path in (rig, model))
     check_settings(lanes := LaneSettings(model=model, device=device.value, online_calibration=False))
-    unused = tuple(sensor.value for sensor in without or ())
-    return DriveWork(rig, topic, odom_topic, ReconstructSettings(lanes=lanes, without=unused))
+    settings = ReconstructSettings.model_validate({"lanes": lanes, "without": [each.value for each in without or ()]})
+    return DriveWork(rig, topic, odom_topic, settings)
