@@ -91,3 +91,15 @@ def test_a_ghost_that_would_come_down_our_own_lane_does_not_freeze_the_car(at, s
     driven = Street(slow, route=RIGHT_TURN, blocks=[(20 - 35j, 41 - 5j, 6)]).drive(14, at=at, speed=speed)
     assert driven.explanations[0].ghosts
     assert driven.y[-1] < -20
+
+
+@pytest.mark.parametrize(("begins_x", "at", "ghosts"), [(65, 15, 1), (85, 35, 0), (65, 30, 0)])
+def test_oncoming_traffic_may_be_just_beyond_a_view_that_shows_little_of_its_lane(begins_x, at, ghosts):
+    lanes = [lane(11, begins_x + 3.5j, 56 + 3.5j, successors=(12,)) if each.id == 11 else each for each in crossroads()]
+    _, found = Street(lanes, route=(1, 4, 5)).search(at=at)
+    assert [round(each.y, 1) for each in found.ghosts] == [3.5] * ghosts
+
+
+def test_a_lane_that_leaves_the_view_just_behind_the_car_still_gives_a_plan():
+    plan, _ = Street([lane(1, -30, 14.2, successors=(99,))], blocks=[HOUSE]).search(at=15)
+    assert plan.speed[-1] < plan.speed[0]

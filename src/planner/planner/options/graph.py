@@ -155,7 +155,7 @@ class GraphGoals:
         return Goal(
             axle_reference(traced, _BEHIND, vehicle),
             float(traced[_BEHIND : _BEHIND + 20, 2].min()),
-            float(ends_m[-1]) if chain[-1].successors and ends_m[-1] < self._stations[-1] else math.inf,
+            max(float(ends_m[-1]), STEP_M) if chain[-1].successors and ends_m[-1] < self._stations[-1] else math.inf,
             name=f"turn {turn}" if turn else "keep the lane",
             lanes=tuple(lane.id for lane in chain),
             speed_limit_mps=limits[links],

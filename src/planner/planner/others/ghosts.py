@@ -22,6 +22,7 @@ from planner.settings import PlannerSettings
 _AHEAD_M, _UPSTREAM_M, _SPACING_M = 60.0, 70.0, 2.0
 _CAR_M, _CAR_ROWS = (4.5, 1.8, 1.3), 3  # a shadow shorter than this many spacings hides no car
 _MEETING_M = 2.0
+_EDGE_OF_VIEW_M, _SEEN_ENOUGH_M = 40.0, 35.0  # from the car to where a lane begins, and on to where it meets ours
 _UNSIGNED_MPS = 13.9
 _PROBABILITY = 0.3
 _WALKER_M = 0.5, 0.5, 1.6
@@ -93,12 +94,14 @@ def _rank(chain: Sequence[Lane]) -> int:
 def _in_the_shadow(
     chain: tuple[int, ...], length_m: float, lanes: LaneMap, sight: Sight
 ) -> tuple[Track, Intent] | None:
-    """None behind a vehicle in the same lane, which would have to pass first."""
+    """The edge of the view is a shadow too. None behind a vehicle in the same lane, which would have to pass first."""
     stations = np.arange(length_m, max(length_m - _UPSTREAM_M, 0), -_SPACING_M)
     if len(stations) < _CAR_ROWS:
         return None
     points = lanes.trace(chain, stations[::-1])[::-1].copy()
     view = look(sight, points, _CAR_M[2])
+    if length_m < _SEEN_ENOUGH_M and math.hypot(*points[-1, :2]) > _EDGE_OF_VIEW_M:
+        view[-_CAR_ROWS:] = np.maximum(view[-_CAR_ROWS:], HIDDEN)
     hidden = (view == HIDDEN) & ~np.logical_or.accumulate(view == TAKEN)
     fits = np.flatnonzero(np.convolve(hidden, np.ones(_CAR_ROWS), "valid") == _CAR_ROWS)
     if not len(fits):
