@@ -14,7 +14,11 @@ import torch
 
 from bev_fusion.learned.develop import develop
 from bev_fusion.learned.lane_graph.from_lanes import Tokeniser
+from bev_fusion.learned.lane_graph.scores import Graph
+from bev_fusion.learned.lane_graph.to_lanes import lanes_of
 from bev_fusion.learned.layout import OBJECT_LABELS, SIZES, Voxel
+from bev_fusion.learned.ledger import Instant
+from bev_fusion.learned.model_card import STARTER_MODEL
 from bev_fusion.learned.model_file import load_model
 from bev_fusion.learned.network.blocks import Conv
 from bev_fusion.learned.percept import Percept
@@ -31,6 +35,7 @@ from drive_sim.bev_data.rigs import usual_rig
 from drive_sim.cameras import SimulatedRig
 from drive_sim.cameras.atmosphere import Atmosphere
 from drive_sim.cameras.conditions import Conditions
+from drive_sim.loop.episode import EpisodeSettings, open_episode
 from lanestack_cli.bev import evaluation
 from lanestack_cli.bev.scores import Tally
 from lanestack_cli.main import main
@@ -88,7 +93,8 @@ def test_training_pauses_and_resumes_and_its_model_is_scored(lanestack, nuscenes
     assert "pass --resume" in lanestack(*command).stderr
     done = lanestack(*command, "--resume")
     assert (done.returncode, "step 2," in done.stderr, "nan" in done.stderr, state.exists()) == (0, True, False, False)
-    changed = [not torch.equal(each, halfway[name]) for name, each in load_model(model)[0].named_parameters()]
+    taught = [pair for pair in load_model(model)[0].named_parameters() if not pair[0].startswith("signs.")]
+    changed = [not torch.equal(each, halfway[name]) for name, each in taught]
     assert np.mean(changed) > 0.95
     assert json.loads(lanestack("model", "list", model, "--json").stdout)["training_data"].startswith("1 scenes of")
 
@@ -195,7 +201,6 @@ def test_a_damaged_folder_is_refused(lanestack, nuscenes, tmp_path, file, conten
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("eval bev", "no BEV model ships yet"),
         ("eval bev --model absent", "absent: no such model file"),
         ("train bev --out model --clips 4", "--clips: must be at least"),
         ("train bev --out model --plays nan", "--plays"),
@@ -209,3 +214,24 @@ def test_bad_input_is_one_line(lanestack, tmp_path, monkeypatch, arguments, caus
     monkeypatch.chdir(tmp_path)
     done = lanestack(*arguments.split())
     assert (done.returncode, len(done.stderr.splitlines()), cause in done.stderr) == (2, 1, True), done.stderr
+
+
+def test_the_starter_finds_the_road_its_lanes_and_a_stop_sign_in_raw_frames(tmp_path):
+    scenario = tmp_path / "stop.yaml"
+    scenario.write_text(
+        "map: {road: rural, lanes: 1, two_way: true, lead_in_m: 20, features: [crossroads], controls: [stop],"
+        " gives_way: true}\nconditions: {}\nstart: {along_m: 15}\ngoal: {distance_m: 100}\n"
+    )
+    with open_episode(EpisodeSettings(suite=str(scenario), device="cpu", scale=0.3, all_cameras=True)) as episode:
+        shots, true = list(zip(episode.frames(), episode.rig.cameras, strict=True)), episode.true_scene().lanes
+    percept = BevRuntime(STARTER_MODEL, "cpu", 8, plain=True).process(shots, Instant(0, 0, 0, 0, 0, 0, 0))
+    lanes = lanes_of(percept.points, percept.sentence)
+    covered, count = Graph(true, 30).covered_by(Graph(lanes, 30))
+    assert covered / count > 0.7
+    assert (percept.drivable[110:130, 100].min() > 0.9, percept.drivable[110, 70] < 0.1) == (True, True)
+    assert [each.control for each in lanes if np.linalg.norm(each.centre, axis=1).min() < 3] == ["stop"]
+
+
+def test_only_scenarios_with_traffic_and_no_faults_get_the_starter_by_default():
+    suites = "lane-keeping", "faults", "following", "left-turn", "occluded-crossing/van-mid-block"
+    assert [EpisodeSettings(suite=each).needs_bev() for each in suites] == [False, False, True, True, True]

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import ValidationError
 
-from bev_fusion.learned.model_card import read_card
+from bev_fusion.learned.model_card import model_path, read_card
 from bev_fusion.stage import FusionSettings
 from lane_perception.stage import LaneSettings, check_settings
 from lanestack_core.errors import InputError
@@ -55,7 +55,7 @@ class Job:
 
     def check_fusion(self) -> None:
         if model := self.fusion_settings().bev_model:
-            read_card(Path(model))
+            read_card(model_path(model))
 
     def vehicle(self) -> Vehicle:
         return load_vehicle(self.graph.vehicle) if self.graph.vehicle else Vehicle()

@@ -44,6 +44,6 @@ def faultless():
         rows = np.column_stack([table[:, 5] > 0, table[:, 5] == 2, table[:, [4, 0, 1, 2, 3]], labels["lane_roles"]])
         best = np.arange(len(kinds))[:, None], np.argsort(kinds == 0, axis=1, kind="stable")[:, :ONWARD]
         links = np.dstack([best[1], kinds[best] > 0, kinds[best].clip(1) - 1, labels["lane_handles"][best]])
-        return np.column_stack([rows, *classes]).astype(np.float32), links.astype(np.float32)
+        return np.column_stack([rows, *classes, np.zeros(len(rows))]).astype(np.float32), links.astype(np.float32)
 
     return outputs

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -176,3 +177,7 @@ def test_a_damaged_model_is_refused(model, tmp_path, tensors, metadata, cause):
 def test_a_lane_model_is_no_bev_model():
     with pytest.raises(InputError, match="not a whole BEV model"):
         load_model(STARTER_MODEL)
+
+
+def test_the_starter_models_fit_their_budget_together():
+    assert sum(path.stat().st_size for path in (Path(__file__).parents[3] / "src").rglob("*.safetensors")) < 24 << 20

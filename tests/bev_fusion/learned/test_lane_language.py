@@ -78,7 +78,7 @@ def test_what_is_no_sentence_is_refused(words):
 @pytest.mark.parametrize("seed", range(12))
 def test_any_scores_give_a_sound_graph(seed):
     dice, count = np.random.default_rng(seed), 60
-    points, links = dice.random((count, 29)), dice.random((count, ONWARD, 5))
+    points, links = dice.random((count, 30)), dice.random((count, ONWARD, 5))
     points[:, 1], points[:, 3:5] = dice.integers(2, size=count), dice.integers(-12, 12, (count, 2))
     points[:, 5:7] -= 0.5
     links[..., 0], links[..., 2] = (

@@ -1,6 +1,6 @@
 """Thousands of small kernels in one launch. From Python, the host would take longer over them than the GPU does."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import torch
@@ -25,3 +25,17 @@ def as_cuda_graph(work: Callable[[], Result]) -> Callable[[], Result]:
         return outputs
 
     return replay
+
+
+def side_by_side(works: Sequence[Callable[[], Result]], streams: Sequence["torch.cuda.Stream"]) -> list[Result]:
+    """Each on a stream of its own, so that in a graph their small kernels overlap. Without streams, one by one."""
+    if not streams:
+        return [work() for work in works]
+    results, main = [], torch.cuda.current_stream()
+    for work, stream in zip(works, streams, strict=False):
+        stream.wait_stream(main)
+        with torch.cuda.stream(stream):
+            results.append(work())
+    for stream in streams[: len(works)]:
+        main.wait_stream(stream)
+    return results

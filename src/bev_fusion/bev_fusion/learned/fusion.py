@@ -3,14 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from bev_fusion.learned.grids import drivable_grid, moved, occupancy_grid
+from bev_fusion.learned.lane_graph.dead_ends import DeadEnds
 from bev_fusion.learned.lane_graph.identities import LaneIds
 from bev_fusion.learned.lane_graph.navigation import NavigationMap
 from bev_fusion.learned.lane_graph.near_field import refined
 from bev_fusion.learned.lane_graph.to_lanes import lanes_of
 from bev_fusion.learned.ledger import Instant
+from bev_fusion.learned.model_card import model_path
 from bev_fusion.learned.percept import Percept
 from bev_fusion.learned.runtime import BevRuntime, Shot
 from bev_fusion.learned.settings import BevSettings
@@ -27,7 +28,7 @@ class LearnedFusion:
     """`start`, `found` and `complete`, once for each frame. The lines and the objects are tracked between them."""
 
     def __init__(self, settings: BevSettings, cameras: int, plain: bool = False) -> None:
-        self.runtime = BevRuntime(Path(settings.bev_model), settings.bev_device, cameras, plain)
+        self.runtime = BevRuntime(model_path(settings.bev_model), settings.bev_device, cameras, plain)
         self.trusted = settings.bev_trusted
         self.navigation: NavigationMap | None = None
         self.restart()
@@ -37,8 +38,7 @@ class LearnedFusion:
         self.percept: Percept | None = None
         self._last: Scene | None = None
         self._lanes: tuple[Lane, ...] = ()
-        self._route: tuple[int, ...] = ()
-        self._is_blind = False
+        self._is_blind, self._dead_ends = False, DeadEnds()
         self._ids, self._now, self._elapsed_s = LaneIds(), Instant(-math.inf, 0, 0, 0, 0, 0, 0), 0.0
         self._agreement, self._agrees = (1.0, True) if self.trusted else (0.5, False)
 
@@ -83,18 +83,19 @@ class LearnedFusion:
             self._agrees = self._agreement > (_DISAGREES_FROM if self._agrees else _AGREES_FROM)
         is_believed = self.trusted or self._agrees
         self._lanes = self._ids.assign(lanes_of(points, sentence), odom_from_base) if is_believed else ()
-        self._route = self.navigation.lanes_to_take(self._lanes, odom_from_base) if self.navigation else ()
         return self.runtime.objects()
 
     def complete(self, scene: Scene) -> Scene:
         """A model that is not trusted gives no grid, since one phantom in it would stop the car."""
         if self._is_blind:
             return scene
-        self.percept, scene = self.runtime.finish(), replace(scene, lanes=self._lanes, route=self._route)
+        self.percept = self.runtime.finish()
+        lanes = self._dead_ends.cut(self._lanes, self.percept.drivable, self._now)
+        route = self.navigation.lanes_to_take(lanes, scene.ego.odom_from_base) if self.navigation else ()
+        scene = replace(scene, lanes=lanes, route=route)
         if self.trusted:
-            scene = replace(
-                scene, drivable=drivable_grid(self.percept), occupancy=occupancy_grid(self.percept, scene.objects)
-            )
+            drivable = drivable_grid(self.percept, self._dead_ends.is_near)
+            scene = replace(scene, drivable=drivable, occupancy=occupancy_grid(self.percept, scene.objects))
         self._last = scene
         return scene
 

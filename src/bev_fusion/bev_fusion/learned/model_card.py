@@ -13,6 +13,7 @@ from lanestack_core.limits import MAX_MODEL_BYTES
 
 FORMAT_VERSION = 1
 METADATA_KEY = "lanestack"
+STARTER, STARTER_MODEL = "starter", Path(__file__).parent / "models" / "bev-starter.safetensors"
 
 
 class BevCard(BaseModel):
@@ -24,6 +25,11 @@ class BevCard(BaseModel):
     input: Literal["linear bgr 0..1, in cylindrical views"] = "linear bgr 0..1, in cylindrical views"
     training_data: str
     licence: str
+
+
+def model_path(name: str | Path) -> Path:
+    """`starter` names the model that ships. A file of that name is `./starter`."""
+    return STARTER_MODEL if name == STARTER else Path(name)
 
 
 def is_bev_model(path: Path) -> bool:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 import torch
 
-from bev_fusion.learned.cuda_graph import as_cuda_graph
+from bev_fusion.learned.cuda_graph import as_cuda_graph, side_by_side
 from bev_fusion.learned.develop import Developer, kind_of, samples_of
 from bev_fusion.learned.engines import half_engine, onnx_engine, plain_engine
 from bev_fusion.learned.lane_graph.decoding import decode
@@ -61,6 +62,7 @@ class BevRuntime:
         self._eyes: dict[str, tuple[object, Developer, Staged]] = {}
         self._run: Callable[[], Outputs] | None = None
         self._copiers = ThreadPoolExecutor(cameras)
+        self._streams = [torch.cuda.Stream() for _ in range(cameras * self._is_graphed)]  # type: ignore[no-untyped-call]
         self._arrivals, self._landmarks, self._now = Arrivals(), Landmarks(), still
         self._lanes: tuple[Points, list[Token]] | None = None
         self._objects: list[RoadUser] | None = None
@@ -144,7 +146,8 @@ class BevRuntime:
         return staged
 
     def _step(self) -> Outputs:
-        lights = [developer.light(staged.there) for _, developer, staged in self._eyes.values()]
+        works = [partial(developer.light, staged.there) for _, developer, staged in self._eyes.values()]
+        lights = side_by_side(works, self._streams)
         light = torch.stack(lights + [self._nothing] * (len(self._dead.array) - len(lights)))
         light = light.masked_fill(self._dead.there, UNSEEN)[None]
         slots, *order = (staged.there for staged in self._order)

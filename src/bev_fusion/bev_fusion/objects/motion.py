@@ -35,7 +35,7 @@ def correct(motions: Sequence[Motion], time_s: float, measured: Array, noises: A
     size, (expected, spreads, carries, covariances) = measured.shape[1], _carried(motions, time_s)
     is_late, means = np.array([time_s < each.time_s for each in motions]), expected.copy()
     shared, after = spreads[:, :size].copy(), spreads.copy()
-    for row in np.flatnonzero(is_late):
+    for row in np.flatnonzero(is_late).tolist():
         means[row], after[row] = motions[row].mean, covariances[row]
         shared[row] = carries[row, :size] @ covariances[row]
     gains = np.linalg.solve(spreads[:, :size, :size] + noises, shared).swapaxes(1, 2)

@@ -21,10 +21,10 @@ Origin = Literal["box", "trusted", "untrusted"]
 # That of a box that is cut or partly hidden changes with what is seen of it.
 _CHANGING_SHARE = 0.25
 _BOX_FLOOR_M = 0.15
-_NETWORK_FLOOR_M, _NETWORK_ALONG, _NETWORK_ACROSS = 0.25, 0.02, 0.007
+_NETWORK_FLOOR_M, _NETWORK_ALONG, _NETWORK_ACROSS = 0.15, 0.035, 0.01
 # Along and across the heading, of one that rides and of one that walks. The network's error of speed lasts for many
 # frames, so each frame has to count for little, and the positions for more.
-_NETWORK_MPS = (5.0, 1.2), (1.5, 1.5)
+_NETWORK_MPS = (30.0, 1.2), (5.0, 3.0)
 _UNTRUSTED = 5.0  # times as far off
 
 
@@ -66,8 +66,8 @@ def from_network(users: Sequence[RoadUser], place: Place, trusted: bool) -> list
     states[:, 0] += complex(*place.position)
     measured, doubt = states.view(float), 1.0 if trusted else _UNTRUSTED
     return [
-        Sighting("trusted" if trusted else "untrusted", user, place, *each)
-        for user, *each in zip(users, measured, noises * doubt**2, spreads * doubt, strict=True)
+        Sighting("trusted" if trusted else "untrusted", user, place, state, noise, spread)
+        for user, state, noise, spread in zip(users, measured, noises * doubt**2, spreads * doubt, strict=True)
     ]
 
 

@@ -13,14 +13,14 @@ from bev_fusion.objects.sighting import Origin, Sighting
 from bev_fusion.objects.support import Support
 from bev_fusion.objects.trail import Place, rotation
 from lanestack_core.arrays import Array
-from lanestack_core.scene import PredictedPath, RoadUser
+from lanestack_core.scene import RoadUser
 
-_PATH_STEP_S = 0.5
-_PATH_TIMES_S = np.arange(7)[:, None] * _PATH_STEP_S
 _SHAPE_GAIN: dict[Origin, float] = {"box": 0.25, "trusted": 0.4, "untrusted": 0.02}
 _RANGE_ERROR = 0.15  # a box's range that is so far off gives a parked car this share of our own speed
 _CRAWL_MPS = 0.5
 _FACING_MPS = 2.0  # from this speed, it faces the way that it goes
+_FIRST_MPS = 10.0, 1.0  # the error of the network's first speed, for one that rides and one that walks
+_STILL_MPS, _STILL_SHARE, _STILL_PER_S = 0.3, 0.1, 0.015  # less than this, of our speed and of its range, is standing
 _FRESH_S = 0.3  # for so long, the network's heading and paths are used
 
 
@@ -53,32 +53,21 @@ class Track:
         if not self.support.is_trusted:
             left = rotation(place.yaw)[:, 1]
             velocity = _beyond_doubt(velocity, left @ self.motion.covariance[VELOCITY, VELOCITY] @ left, place)
-        if network := self._fresh_network(place):
+        at = (complex(x, y) - complex(*place.position.tolist())) * back
+        if self.support.is_trusted:
+            doubt_mps = _STILL_SHARE * abs(place.speed_mps) + _STILL_PER_S * abs(at)
+            velocity *= abs(velocity) > _STILL_MPS + doubt_mps * (kind_of(self.label) is not WALKER)
+        if network := self.fresh_network(place):
             yaw = network.user.yaw + network.place.yaw - place.yaw
         elif abs(velocity) > (_CRAWL_MPS if kind_of(self.label) is WALKER else _FACING_MPS):
             yaw = cmath.phase(velocity)
         else:
             yaw = self._yaw(place.yaw) - place.yaw
-        at = (complex(x, y) - complex(*place.position.tolist())) * back + velocity * (place.time_s - self.motion.time_s)
+        at += velocity * (place.time_s - self.motion.time_s)
         box = at.real, at.imag, math.remainder(yaw, math.tau), *self._size
         return RoadUser(self.id, self.label, *box, velocity.real, velocity.imag, self.support.score)
 
-    def with_paths(self, user: RoadUser, place: Place) -> RoadUser:
-        """The network's paths, moved to where the track is, or else straight on."""
-        here, paths = complex(user.x, user.y), []
-        if network := self._fresh_network(place):
-            turn = cmath.rect(1, network.place.yaw - place.yaw)
-            shift = here - turn * complex(network.user.x, network.user.y)
-            for path in network.user.paths:
-                points = np.ascontiguousarray(path.points, float).view(complex) * turn + shift
-                if cmath.isfinite(np.vdot(points, points)) and 0 < path.step_s < 1e3 and 0 <= path.probability <= 1:
-                    paths.append(PredictedPath(points.view(float), path.step_s, path.probability))
-        if not paths:
-            straight_on = here + _PATH_TIMES_S * complex(user.vx, user.vy)
-            paths.append(PredictedPath(straight_on.view(float), _PATH_STEP_S, 1.0))
-        return RoadUser(**vars(user) | {"paths": tuple(paths)})
-
-    def _fresh_network(self, place: Place) -> Sighting | None:
+    def fresh_network(self, place: Place) -> Sighting | None:
         """Image boxes outrank an untrusted network, where there are any."""
         network = self._network
         if not network or (network.origin == "untrusted" and self.support.has_boxes(place.time_s, 1.0)):
@@ -118,7 +107,10 @@ class Track:
     def _first_state(self, first: Sighting) -> tuple[Array, Array]:
         """One box shows no motion. A vehicle is taken to keep pace with us, so that a guess makes nobody brake."""
         if first.origin != "box":
-            return first.measured, first.noise
+            covariance, most = first.noise.copy(), _FIRST_MPS[kind_of(self.label) is WALKER] ** 2
+            covariance[VELOCITY, VELOCITY] *= min(most / np.trace(covariance[VELOCITY, VELOCITY]), 1)
+            covariance[VELOCITY, VELOCITY] += _CRAWL_MPS**2 * np.eye(2)
+            return first.measured, covariance
         place, covariance = first.place, np.zeros((4, 4))
         if kind_of(self.label) is WALKER:
             velocity, axes = np.zeros(2), rotation(place.yaw)

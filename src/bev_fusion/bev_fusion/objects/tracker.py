@@ -13,10 +13,11 @@ from bev_fusion.objects.lifting import lift
 from bev_fusion.objects.looks import is_in_plain_view, is_in_view
 from bev_fusion.objects.matching import match
 from bev_fusion.objects.motion import positions_at
+from bev_fusion.objects.paths import with_paths
 from bev_fusion.objects.settings import ObjectSettings
 from bev_fusion.objects.sighting import Sighting, from_box, from_network, is_usable
 from bev_fusion.objects.track import Track, add_all
-from bev_fusion.objects.trail import MEMORY_S, Trail, rotation
+from bev_fusion.objects.trail import MEMORY_S, Place, Trail, rotation
 from lanestack_core.camera import Camera
 from lanestack_core.detections import DetectionSet
 from lanestack_core.scene import RoadUser
@@ -64,18 +65,22 @@ class ObjectTracker:
         for look in sorted((each for each in self._waiting if each.stamp_ns <= stamp_ns), key=lambda x: x.stamp_ns):
             self._waiting.remove(look)
             self._fuse_boxes(look, camera)
-        self._absorb(from_network(list(filter(is_usable, found)), self._trail.now, trusted))
+        usable = [user for user in found if is_usable(user) and not overlaps_our_car(user)]
+        self._absorb(from_network(usable, self._trail.now, trusted))
         users = {track: track.seen_from(self._trail.now) for track in self._tracks}
         self._tracks = [track for track in users if self._lives(track, users)]
         reported = self._credible({track: users[track] for track in self._tracks})
         self.held_back = sum(each.support.network_s == self._trail.now.time_s for each in users.keys() - reported)
         self._reported = [track for track in self._tracks if track in reported]
-        return tuple(track.with_paths(users[track], self._trail.now) for track in self._reported)
+        return self._with_paths([users[track] for track in self._reported], self._trail.now)
 
     def earlier(self, stamp_ns: int) -> tuple[RoadUser, ...]:
         """The last frame's road users as they were at an earlier stamp, from where the car was then."""
         place = self._trail.at(stamp_ns) or self._trail.now
-        return tuple(track.with_paths(track.seen_from(place), place) for track in self._reported)
+        return self._with_paths([track.seen_from(place) for track in self._reported], place)
+
+    def _with_paths(self, users: Sequence[RoadUser], place: Place) -> tuple[RoadUser, ...]:
+        return with_paths(users, [track.fresh_network(place) for track in self._reported], place)
 
     def _fuse_boxes(self, look: DetectionSet, front: Camera | None) -> None:
         """The front camera is taken as the lanes have it, since its mount may have been corrected."""

@@ -45,7 +45,7 @@ def _queue(dice: Dice, spec: MapSpec, speed_mps: float) -> dict[str, Any]:
 
 def _parked(dice: Dice, spec: MapSpec, speed_mps: float) -> dict[str, Any]:
     row = {"body": dice.choice(_BODIES), "aside_m": (0.2, 2.5), "count": (1, 8)}
-    places = [{"ahead_m": (15, 60)}, {"road": dice.choice(["left", "right"]), "ahead_m": (-6, 3)}]
+    places: list[dict[str, Any]] = [{"ahead_m": (15, 60)}, {"road": dice.choice(["left", "right"]), "ahead_m": (-6, 3)}]
     return {"parked": [row | dice.choice(places)]}
 
 

@@ -126,7 +126,7 @@ def _random_map(dice: Dice, duration_s: float) -> MapSpec:
     road = dice.choices(list(_ROADS), list(_ROADS.values()))[0]
     choices: list[Feature] = [*FEATURES[road], *["crossroads"] * 2 * (road != "highway")]  # type: ignore[list-item]
     features, lanes = [dice.choice(choices)] * dice.chance(0.85), None
-    if road != "urban" and dice.chance(0.12):
+    if road != "urban" and dice.chance(0.2):
         features, lanes = ["lane_end"], dice.randint(2, 3)
     return MapSpec(
         road=road,
@@ -136,7 +136,7 @@ def _random_map(dice: Dice, duration_s: float) -> MapSpec:
         curviness=dice.uniform(0, 1),
         max_slope=dice.uniform(0, 0.08),
         features=tuple(features),
-        controls=("signal", "signal", "protected_signal", "stop", "priority"),
+        controls=("signal", "protected_signal", "stop", "priority", "priority"),
         green_s=(5, 20),
         turns=("left", "straight", "right"),
         lead_in_m=dice.uniform(25, 110),

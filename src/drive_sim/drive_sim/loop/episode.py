@@ -15,6 +15,7 @@ from drive_sim.loop.result import EpisodeResult
 from drive_sim.loop.simulation import Driver, Simulation
 from drive_sim.scenarios import Scenario, load_suite
 from drive_sim.scenarios.scenario import Cameras, Goal
+from drive_sim.traffic import TrafficSettings
 from drive_sim.world import World, build_world
 from drive_sim.world.manifest import is_world
 from lanestack_core.errors import InputError
@@ -48,6 +49,11 @@ class EpisodeSettings(BaseModel):
         if not scenario.reaches_its_goal:
             raise InputError("distance_m", f"the road of {name} is only {scenario.map.length_m:g} m long")
         return name, scenario
+
+    def needs_bev(self) -> bool:
+        """Whether there are road users, which only a BEV model sees in simulated frames, and no faults to test."""
+        scenario = self.scenario()[1]
+        return scenario.traffic != TrafficSettings() and not scenario.faults
 
     def cameras(self) -> list[RigCamera]:
         """Those to draw, with the front one first."""

@@ -9,9 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from bev_fusion.ego_motion import Step
 from bev_fusion.learned.lane_graph.scores import Graph
 from bev_fusion.learned.layout import OBJECT_LABELS, Size
+from bev_fusion.learned.percept import Percept
 from bev_fusion.learned.runtime import BevRuntime, DeviceName, Shot
+from bev_fusion.objects.settings import ObjectSettings
+from bev_fusion.objects.tracker import ObjectTracker
 from drive_sim.bev_data.classes import REMEMBERED_S, VOXEL_OF, voxel_grid
 from drive_sim.bev_data.drives import Drive, Moment, open_drive
 from drive_sim.bev_data.rigs import knocked, usual_rig
@@ -42,6 +46,7 @@ def evaluate(
             trial: stack.enter_context(closing(BevRuntime(model, device, len(usual_rig())))) for trial in trials
         }
         size = runtimes[WHOLE].size
+        trackers: dict[str, ObjectTracker] = {}
         tallies = {trial: Tally(size) for trial in trials}
         for seed in seeds:
             with open_drive(f"score {seed}", frames, _TICKS, size) as drive:
@@ -49,8 +54,10 @@ def evaluate(
                     for trial, runtime in runtimes.items():
                         if index == 0 or trial == FORGETFUL:
                             runtime.forget()
+                            trackers[trial] = ObjectTracker(ObjectSettings())
                         navigation = drive.navigation.raster(moment.odom_from_base, size) if trial == GUIDED else None
                         percept = runtime.process(_spoiled(shots, trial, seed), moment.instant, navigation)
+                        percept = _tracked(percept, trackers[trial], drive.moments[max(index - 1, 0)], moment)
                         if index and (frames - 1 - index) % _SCORED_EVERY == 0:
                             tallies[trial].add(percept, truth)
                             if trial == WHOLE:
@@ -93,6 +100,14 @@ def watch(
             Graph(moment.lanes, size.reach_m),
         )
         yield moment, list(zip(frames, rig.cameras, strict=True)), truth
+
+
+def _tracked(percept: Percept, tracker: ObjectTracker, before: Moment, now: Moment) -> Percept:
+    """With the objects that the planner would get."""
+    moved, time_s = before.odom_from_base.inverse() @ now.odom_from_base, now.instant.time_s
+    forward_m, left_m, _ = moved.translation.tolist()
+    step = Step(time_s - before.instant.time_s, forward_m, left_m, moved.yaw, now.instant.speed_mps, measured=True)
+    return replace(percept, objects=list(tracker.process(round(time_s * 1e9), step, None, percept.objects, True)))
 
 
 def _spoiled(shots: list[Shot], trial: str, seed: int) -> list[Shot]:

@@ -14,7 +14,7 @@ from bev_fusion.learned.training.labels import box_cells
 from lanestack_core.arrays import Array
 from lanestack_core.scene import Lane, RoadUser
 
-_FOUND_SCORE, _FOUND_M, _MOVING_MPS, _SAME_STOP_LINE_M = 0.5, 2.0, 0.5, 3.0
+_FOUND_M, _MOVING_MPS, _SAME_STOP_LINE_M = 2.0, 0.5, 3.0
 _TIMES_S = PATH_STEP_S * np.arange(1, PATH_STEPS + 1)[:, None]
 
 
@@ -106,11 +106,8 @@ class Tally:
         """The best scores choose first, among true boxes of their kind within 2 m."""
         matches: dict[int, RoadUser] = {}
         reach_m, verdicts = self._size.reach_m, []
-        kinds, made = (
-            np.maximum(truth.classes, VEHICLES - 1),
-            [each for each in percept.objects if each.confidence >= _FOUND_SCORE],
-        )
-        for user in made:
+        kinds = np.maximum(truth.classes, VEHICLES - 1)
+        for user in sorted(percept.objects, key=lambda each: -each.confidence):
             apart_m = np.hypot(*(truth.boxes[:, :2] - (user.x, user.y)).T)
             apart_m[kinds != max(OBJECT_LABELS.index(user.label), VEHICLES - 1)] = apart_m[list(matches)] = np.inf
             if is_true := apart_m.min(initial=np.inf) <= _FOUND_M:

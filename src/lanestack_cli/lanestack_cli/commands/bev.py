@@ -4,13 +4,12 @@ import math
 import os
 from enum import Enum
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 
 from lanestack_cli.commands.options import Device, JsonOption, OverwriteOption
-from lanestack_cli.console import print_result, progress_bar, say
+from lanestack_cli.console import print_result, progress_bar
 from lanestack_core.errors import InputError
 from lanestack_core.output_folder import check_output, check_output_file
 
@@ -26,16 +25,19 @@ class Preset(str, Enum):
 
 
 Where = Annotated[Device, typer.Option(help="Where frames are drawn and the network runs.")]
-Model = Annotated[Path | None, typer.Option(metavar="FILE", help="From `lanestack train bev`.", show_default=False)]
+Model = Annotated[str, typer.Option(metavar="FILE", help="From `lanestack train bev`.")]
 Scale = Annotated[float, typer.Option(min=0.05, max=1, help="Rays for each pixel of a frame, along either side.")]
 _SPARE_CORES = 3
 
 
 def train(
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")],
-    dataset: Annotated[Path | None, typer.Argument(help="A nuScenes folder. Without one, simulated drives.")] = None,
+    dataset: Annotated[
+        Path | None,
+        typer.Argument(help="A folder of nuScenes or of `lanestack label`, in place of simulated drives."),
+    ] = None,
     scenes: Annotated[Path | None, typer.Option(metavar="FILE", help="Names of the folder's scenes to use.")] = None,
-    init: Annotated[Path | None, typer.Option(metavar="MODEL", help="Start from this BEV model.")] = None,
+    init: Annotated[str, typer.Option(metavar="MODEL", help="Start from this BEV model, or starter.")] = "",
     size: Annotated[
         Preset | None, typer.Option(help="tiny is for trying things on a CPU.", show_default="starter")
     ] = None,
@@ -63,7 +65,7 @@ def train(
     import torch
 
     from bev_fusion.learned.layout import SIZES
-    from bev_fusion.learned.model_card import BevCard
+    from bev_fusion.learned.model_card import BevCard, model_path
     from bev_fusion.learned.model_file import load_model, start_from_imagenet
     from bev_fusion.learned.network.bev import BevNetwork
     from bev_fusion.learned.runtime import torch_device
@@ -74,9 +76,8 @@ def train(
     state = training.state_file(out)
     if state.exists() and not (resume or overwrite):
         raise InputError(state, "holds an interrupted run: pass --resume, or --overwrite to start again")
-    check_output_file(
-        out, overwrite or (resume and state.exists()), [path for path in (init, imagenet, scenes) if path]
-    )
+    sources = [path for path in (model_path(init) if init else None, imagenet, scenes) if path]
+    check_output_file(out, overwrite or (resume and state.exists()), sources)
     for flag, is_wrong, cause in (
         ("--clips", clips < batch_size, "must be at least --batch-size, as each frame of a batch is of another clip"),
         ("--scenes", scenes and not dataset, "is for a nuScenes folder only"),
@@ -89,7 +90,7 @@ def train(
 
     torch.manual_seed(seed)  # so that all processes start alike
     if init:
-        network, card = load_model(init)
+        network, card = load_model(model_path(init))
     else:
         shape = SIZES[(size or Preset.STARTER).value].model_copy(
             update={"backbone": (backbone or Backbone.REGNET).value}
@@ -106,7 +107,7 @@ def train(
 
 
 def evaluate(
-    model: Model = None,
+    model: Model = "starter",
     seed: Annotated[int, typer.Option(min=0, max=2**62, help="The first drive's. None of them is trained on.")] = 0,
     episodes: Annotated[int, typer.Option(min=1, max=10_000, help="Their seeds count up from --seed.")] = 16,
     frames: Annotated[int, typer.Option(min=2, max=200, help="In each, 0.2 s apart.")] = 16,
@@ -117,19 +118,18 @@ def evaluate(
     as_json: JsonOption = False,
 ) -> None:
     """Drivable and vehicle IoU, centre-line F1 and more, on new worlds; also without memory or with a camera dead."""
+    from bev_fusion.learned.model_card import model_path
     from lanestack_cli.bev import evaluation
 
-    if not model:
-        raise InputError("--model", "is needed: no BEV model ships yet, and `lanestack train bev` makes one")
     seeds = range(seed, seed + episodes)
     if out:
         check_output(out, [f"seed-{each}.png" for each in seeds], overwrite)
     with progress_bar("Scoring", episodes) as advance:
-        print_result(evaluation.evaluate(model, device.value, seeds, frames, scale, out, advance), as_json)
+        print_result(evaluation.evaluate(model_path(model), device.value, seeds, frames, scale, out, advance), as_json)
 
 
 def bench(
-    model: Model = None,
+    model: Model = "starter",
     frames: Annotated[int, typer.Option(min=1, help="How many to time. The baseline stops at 30.")] = 200,
     plan: Annotated[bool, typer.Option(help="Also time the lane network, the scene and the planner in a row.")] = True,
     scale: Scale = 0.35,
@@ -137,20 +137,12 @@ def bench(
     as_json: JsonOption = False,
 ) -> None:
     """From eight raw 1280×960 frames on the host to the scene, beside plain float32 PyTorch."""
-    from bev_fusion.learned.layout import Size
-    from bev_fusion.learned.model_card import BevCard
-    from bev_fusion.learned.model_file import save_model
-    from bev_fusion.learned.network.bev import BevNetwork
+    from bev_fusion.learned.model_card import model_path
     from lane_perception.stage import LaneSettings, check_settings
     from lanestack_cli.bev.benchmark import benchmark
 
     if plan:
         check_settings(LaneSettings(device=device.value))
-    with TemporaryDirectory() as folder, progress_bar("Timing", None) as advance:
-        if not (path := model):
-            say("Without --model, the weights are random. They find nothing, so the host has less to do.")
-            save_model(
-                path := Path(folder, "random"), BevNetwork(Size()), BevCard(size=Size(), training_data="", licence="")
-            )
-        result = benchmark(path, device.value, frames, scale, plan, advance)
-    print_result(result | {"weights": str(model or "random")}, as_json)
+    with progress_bar("Timing", None) as advance:
+        result = benchmark(model_path(model), device.value, frames, scale, plan, advance)
+    print_result(result | {"weights": model}, as_json)

@@ -148,7 +148,8 @@ def list_(
     from lane_perception.model_card import STARTER_MODEL, read_card
 
     cards = {
-        path: bev.read_card(path) if bev.is_bev_model(path) else read_card(path) for path in models or [STARTER_MODEL]
+        path: bev.read_card(path) if bev.is_bev_model(path) else read_card(path)
+        for path in models or [STARTER_MODEL, bev.STARTER_MODEL]
     }
     for path, card in cards.items():
         print_result({"file": str(path)} | card.model_dump(), as_json)

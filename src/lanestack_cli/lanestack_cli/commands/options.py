@@ -31,7 +31,8 @@ DetectorOption = Annotated[
     ),
 ]
 BevModelOption = Annotated[
-    str, typer.Option(metavar="FILE", help="A model from `lanestack train bev`, for fusion.", show_default=False)
+    str,
+    typer.Option(metavar="FILE", help="For fusion: starter, or a model of `lanestack train bev`.", show_default=False),
 ]
 InProcessOption = Annotated[bool, typer.Option("--in-process", help="Run the stages in one process, without ROS.")]
 OverwriteOption = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results in the output folder.")]

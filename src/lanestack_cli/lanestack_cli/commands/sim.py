@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from lanestack_cli.commands.options import BevModelOption, Device, JsonOption, ModelOption, OverwriteOption
+from lanestack_cli.commands.options import Device, JsonOption, ModelOption, OverwriteOption
 from lanestack_core.errors import InputError
 
 
@@ -54,7 +54,14 @@ def sim(
         int | None, typer.Option(min=1, help="Episodes at once.", show_default="the cores, up to 8")
     ] = None,
     model: ModelOption = "",
-    bev_model: BevModelOption = "",
+    bev_model: Annotated[
+        str,
+        typer.Option(
+            metavar="FILE",
+            help="A BEV model for all cameras, starter, or none.",
+            show_default="starter, if the scenario has traffic and no faults",
+        ),
+    ] = "",
     device: Annotated[Device, typer.Option(help="Where frames are drawn and lanes are found.")] = Device.AUTO,
     overwrite: OverwriteOption = False,
     json: JsonOption = False,
@@ -65,15 +72,12 @@ def sim(
     from lanestack_cli.job import Job
     from lanestack_cli.sim.params import load_params
     from lanestack_cli.sim.suite_run import run_suite
-    from lanestack_core.graph import FUSION, LANES, Parameters
+    from lanestack_core.graph import FUSION, LANES
 
     stages = load_params(params)
     stages[LANES] = {"model": model, "device": device.value}
-    if bev_model and perception is Perception.TRUTH:
+    if bev_model not in ("", "none") and perception is Perception.TRUTH:
         raise InputError("--bev-model", "reads frames, so it needs --perception cameras")
-    if bev_model:  # simulated cameras are what it has learned from
-        own: Parameters = {"bev_model": bev_model, "bev_device": device.value, "bev_trusted": True}
-        stages[FUSION] = own | stages.get(FUSION, {})
 
     for flag, value in (("--rate", rate), ("--scale", scale), ("--distance", distance)):
         if value is not None and math.isnan(value):
@@ -86,11 +90,15 @@ def sim(
         rate_hz=rate or 0,
         scale=scale or 0,
         distance_m=distance or 0,
-        all_cameras=all_cameras or bool(stages.get(FUSION, {}).get("bev_model")),
     )
 
     def job(seed: int) -> Job:
-        graph = SimGraph.of(shared.model_copy(update={"seed": seed}), perception.value, stages)
+        episode, fusion = shared.model_copy(update={"seed": seed}), stages.get(FUSION, {})
+        chosen = bev_model or ("starter" if perception is Perception.CAMERAS and episode.needs_bev() else "none")
+        if chosen != "none":  # simulated cameras are what it has learned from
+            fusion = {"bev_model": chosen, "bev_device": device.value, "bev_trusted": True} | fusion
+        episode = episode.model_copy(update={"all_cameras": all_cameras or bool(fusion.get("bev_model"))})
+        graph = SimGraph.of(episode, perception.value, stages | {FUSION: fusion})
         folder = Path(out or "", f"seed-{seed}")
         return Job(graph, f"{suite}, seed {seed}", folder, overwrite, True, overlay=bool(out), record=bool(out))
 

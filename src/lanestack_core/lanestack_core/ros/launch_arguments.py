@@ -26,7 +26,7 @@ ARGUMENTS = {
     "rig": Argument("Rig file, if not camera_info and /tf_static. It may name the cameras' sources"),
     "vehicle": Argument("Vehicle file"),
     "model": Argument("Lane model, if not the starter"),
-    "bev_model": Argument("BEV model, from `lanestack train bev`"),
+    "bev_model": Argument("BEV model: starter, or a file from `lanestack train bev`"),
     "detector": Argument("Finds vehicles and people: auto, a folder, a name on the model hub, or none", "none"),
     "device": Argument("Where lanes are found.", "auto", ["auto", "cpu", "cuda"]),
     "engine": Argument("What runs the network on a GPU.", "auto", ["auto", "tensorrt", "cudnn"]),

@@ -11,6 +11,8 @@ from bev_fusion.learned.lane_graph.language import (
     CONTROLS,
     CROSSING,
     KINDS,
+    LAMPS_BEYOND_M,
+    LAMPS_SHOW,
     LONGEST_PLAIN_M,
     MARKINGS,
     SIGNALS,
@@ -27,7 +29,6 @@ from lanestack_core.scene import Lane
 
 _SAME_KEY_M, _CLEAR_OF_KEYS_M, _CLEAR_OF_OTHERS_M = 0.6, 2.5, 1.6
 _CROSSINGS_RUN = 1 + 2j  # a crossing has no direction of its own
-_LAMPS_BEYOND_M, _LAMPS_SHOW = 4.0, 0.6  # the cosine of the angle from which a signal's colour can be read
 _WEIGHTS = bezier_weights(np.linspace(0, 1, 81))
 _NO_ROLE, _FEWEST_POINTS = (False,) * 4, 4
 
@@ -138,10 +139,10 @@ class _Table:
         if lane.turn == "none" and (end or not attributes[:2].any()):
             attributes[:2] = MARKINGS.index(lane.left_marking), MARKINGS.index(lane.right_marking)
         if end and lane.control != "none" and lane.kind == "road":
-            lamps = place / heading + _LAMPS_BEYOND_M
+            lamps = place / heading + LAMPS_BEYOND_M
             attributes[2:] = (
                 CONTROLS.index(lane.control),
-                SIGNALS.index(lane.signal) * (lamps.real > _LAMPS_SHOW * abs(lamps)),
+                SIGNALS.index(lane.signal) * (lamps.real > LAMPS_SHOW * abs(lamps)),
             )
         return index
 

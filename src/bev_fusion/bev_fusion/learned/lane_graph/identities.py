@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
-from scipy.spatial import KDTree
 
 from bev_fusion.learned.lane_graph.to_lanes import OUT_OF_VIEW
 from lanestack_core.arrays import Array
@@ -20,8 +19,8 @@ _END_VOTES = 8.0  # a lane that is cut in two leaves its id with the part that h
 class LaneIds:
     def __init__(self) -> None:
         self._next = OUT_OF_VIEW + 1
-        self._ids, self._unseen = np.zeros(0, int), np.zeros(0, int)
-        self._places, self._headings = np.zeros(0, complex), np.zeros(0, complex)
+        self._ids, self._unseen = np.zeros((2, 0), int)
+        self._marks = np.zeros((0, 4))  # places in `odom`, and headings
 
     def assign(self, lanes: Sequence[Lane], odom_from_base: Pose) -> tuple[Lane, ...]:
         """Each lane takes the id of the earlier one along which most of it runs."""
@@ -30,33 +29,35 @@ class LaneIds:
         counts, turn = np.array([len(lane.centre) for lane in lanes]), np.exp(1j * odom_from_base.yaw)
         places = np.concatenate([lane.centre for lane in lanes]) @ (turn, 1j * turn)
         places += complex(*odom_from_base.translation[:2])
-        lasts, owners, steps = counts.cumsum() - 1, np.arange(len(lanes)).repeat(counts), np.diff(places, append=0)
-        steps[lasts] = steps[lasts - 1]
-        headings, weights = steps / np.abs(steps).clip(1e-9), np.ones(len(places))
+        lasts, steps = counts.cumsum() - 1, np.roll(places, -1) - places
+        weights = np.ones(len(places))
         weights[lasts], weights[lasts - counts + 1] = 0, 0  # other lanes share the ends
-        weights[lasts - 1] += _END_VOTES * np.array([lane.control != "none" for lane in lanes])
+        weights[lasts - 1] += [_END_VOTES * (lane.control != "none") for lane in lanes]
+        voters = np.flatnonzero(weights)
+        owners, headings = lasts.searchsorted(voters), steps[voters] / np.abs(steps[voters]).clip(1e-9)
+        marks = np.column_stack([places[voters], _HEADING_M * headings]).view(float)
 
-        ids, voters = np.zeros(len(lanes), int), np.flatnonzero(weights)
-        if len(self._ids):
-            tree = KDTree(_coordinates(self._places, self._headings), balanced_tree=False, compact_nodes=False)
-            nearest = tree.query(_coordinates(places[voters], headings[voters]), distance_upper_bound=_SAME_M)[1]
-            voters, nearest = voters[nearest < len(self._ids)], nearest[nearest < len(self._ids)]
-            earlier, columns = np.unique(self._ids[nearest], return_inverse=True)
-            votes = np.zeros((len(lanes), len(earlier)))
-            np.add.at(votes, (owners[voters], columns), weights[voters])
-            rows, columns = linear_sum_assignment(votes, maximize=True)
-            ids[rows] = earlier[columns] * (votes[rows, columns] > 0)
-        fresh = ids == 0
-        ids[fresh], self._next = self._next + np.arange(fresh.sum()), self._next + int(fresh.sum())
-
-        old, new = ~np.isin(self._ids, ids) & (self._unseen < _REMEMBERED_FRAMES), weights > 0
-        self._ids, self._unseen = np.r_[self._ids[old], ids[owners[new]]], np.r_[self._unseen[old] + 1, 0 * owners[new]]
-        self._places, self._headings = np.r_[self._places[old], places[new]], np.r_[self._headings[old], headings[new]]
+        ids = self._elected(marks, owners, weights[voters], len(lanes))
+        fresh = np.flatnonzero(ids == 0)
+        ids[fresh], self._next = self._next + np.arange(len(fresh)), self._next + len(fresh)
+        old = (self._ids[:, None] != ids).all(axis=1) & (self._unseen < _REMEMBERED_FRAMES)
+        self._ids = np.concatenate([self._ids[old], ids[owners]])
+        self._unseen = np.concatenate([self._unseen[old] + 1, 0 * owners])
+        self._marks = np.concatenate([self._marks[old], marks])
         return _renamed(lanes, ids.tolist())
 
-
-def _coordinates(places: Array, headings: Array) -> Array:
-    return np.column_stack([places, _HEADING_M * headings]).view(float)
+    def _elected(self, marks: Array, owners: Array, weights: Array, count: int) -> Array:
+        """For each of so many lanes, an earlier id or 0."""
+        ids = np.zeros(count, int)
+        if len(self._ids) and len(marks):
+            own, others = ((each - marks[0]).astype(np.float32) for each in (marks, self._marks))
+            nearest = (np.square(others).sum(axis=1) / 2 - own @ others.T).argmin(axis=1)
+            is_same = np.square(own - others[nearest]).sum(axis=1) < _SAME_M**2
+            earlier, columns = np.unique(self._ids[nearest], return_inverse=True)
+            votes = np.bincount(owners * len(earlier) + columns, weights * is_same, count * len(earlier))
+            rows, columns = linear_sum_assignment(votes := votes.reshape(count, -1), maximize=True)
+            ids[rows] = earlier[columns] * (votes[rows, columns] > 0)
+        return ids
 
 
 def _renamed(lanes: Sequence[Lane], ids: list[int]) -> tuple[Lane, ...]:
@@ -65,7 +66,7 @@ def _renamed(lanes: Sequence[Lane], ids: list[int]) -> tuple[Lane, ...]:
         replace(
             lane,
             id=new[lane.id],
-            successors=tuple(new.get(id, OUT_OF_VIEW) for id in lane.successors),
+            successors=tuple([new.get(id, OUT_OF_VIEW) for id in lane.successors]),
             left_neighbour=new.get(lane.left_neighbour),
             right_neighbour=new.get(lane.right_neighbour),
         )

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from bev_fusion.learned.lane_graph.language import (
+    CONTROL,
     KINDS,
     LONGEST_PLAIN_M,
     ONWARD,
@@ -18,6 +19,7 @@ from bev_fusion.learned.lane_graph.language import (
     SIGNAL,
     USUAL_HANDLE,
 )
+from bev_fusion.learned.lane_graph.right_of_way import infer_controls
 from bev_fusion.learned.lane_graph.table import (
     CHANCE,
     CLASSES,
@@ -25,18 +27,22 @@ from bev_fusion.learned.lane_graph.table import (
     COS,
     HANDLES,
     IS_KEY,
+    IS_READ,
     KIND,
     SCORE,
     SIN,
     TARGET,
     X,
+    Y,
+    poses,
 )
 from bev_fusion.learned.ledger import Instant
 from lanestack_core.arrays import Array
 
-_SLOTS = 96
+_SLOTS, _SETTLED = 96, 5  # the second is of looks
 _SEEN, _FORGOTTEN = 0.2, 0.1  # scores
-_PLACE_S, _SCORE_S, _LINK_S, _COLOUR_S = 0.3, 0.7, 0.8, 0.15  # time constants
+_PLACE_S, _SCORE_S, _LINK_S, _CONTROL_S, _COLOUR_S, _UNREAD_S = 0.3, 0.7, 0.8, 0.4, 0.12, 3.0  # time constants
+_SIGN_PASSED_M, _UNDER_US_M = 6.0, 4.5  # ahead of the rear axle, and around the middle of the car
 _ALONG_M, _ACROSS_M, _PER_METRE, _TURN = 3.0, 1.3, 0.03, 0.6  # how far a point may stray from frame to frame
 _IN_LINE_M, _IN_LINE_TURN, _IN_LINE_CHANCE = 0.9, 0.6, 0.6
 _LEADS_ON, _IS_REACHED = COLUMNS, COLUMNS + 1  # by a plain link
@@ -47,7 +53,7 @@ class Landmarks:
     def __init__(self) -> None:
         self._last: Instant | None = None
         self._rows = np.zeros((_SLOTS, COLUMNS + 2))
-        self._looks = np.zeros(_SLOTS)
+        self._looks, self._readings = np.zeros((2, _SLOTS))
         self._kinds = np.zeros((_SLOTS, _SLOTS, len(KINDS)), np.float32)  # the chance of each
         self._handles = np.zeros((_SLOTS, _SLOTS, 2), np.float32)
 
@@ -55,7 +61,8 @@ class Landmarks:
         """The network's outputs with the remembered key points in place of its own, and without unlikely points."""
         elapsed_s = self._move(now)
         kept = np.flatnonzero(np.isfinite(points).all(axis=1) & (points[:, SCORE] >= _SEEN))
-        rows, offers = np.pad(points[kept].astype(float), ((0, 0), (0, 2))), _offers(links, kept)
+        rows, offers = np.zeros((len(kept), COLUMNS + 2)), _offers(links, kept)
+        rows[:, :COLUMNS] = points[kept]
         rows[:, COS : SIN + 1] /= np.hypot(rows[:, COS], rows[:, SIN]).clip(1e-9)[:, None]
         sources, targets, chances = (each[offers[3] == PLAIN] for each in offers[:3])
         np.maximum.at(rows[:, _LEADS_ON], sources, chances)
@@ -66,7 +73,9 @@ class Landmarks:
         keys = keys[slots[keys] >= 0]
         self._note(rows[keys], slots[keys], elapsed_s)
         self._note_ways(slots, offers, elapsed_s)
-        return self._tables(rows, slots, offers)
+        points, links = self._tables(rows, slots, offers)
+        infer_controls(points, links)
+        return points, links
 
     def _move(self, now: Instant) -> float:
         last, self._last = self._last, now
@@ -74,14 +83,14 @@ class Landmarks:
             self._rows[:] = 0
             return math.inf
         shift = complex(last.x - now.x, last.y - now.y) * cmath.rect(1, -now.yaw)
-        poses = self._rows[:, X : SIN + 1].copy().view(complex) * cmath.rect(1, last.yaw - now.yaw) + (shift, 0)
-        self._rows[:, X : SIN + 1] = poses.view(float)
+        moved = poses(self._rows).T * cmath.rect(1, last.yaw - now.yaw) + np.array([shift, 0])
+        self._rows[:, X : SIN + 1] = moved.view(float)
         return now.time_s - last.time_s
 
     def _match(self, seen: Array) -> Array:
         """The slot of each. A new one takes a free slot, or gets -1."""
         known, slots = np.flatnonzero(self._rows[:, SCORE]), np.full(len(seen), -1)
-        (places, headings), (old_places, old_headings) = _poses(seen), _poses(self._rows[known])
+        (places, headings), (old_places, old_headings) = poses(seen), poses(self._rows[known])
         apart = (old_places - places[:, None]) * headings.conj()[:, None] / (1 + _PER_METRE * np.abs(places[:, None]))
         turns = np.abs(old_headings - headings[:, None])
         costs = np.minimum((apart.real / _ALONG_M) ** 2 + (apart.imag / _ACROSS_M) ** 2 + (turns / _TURN) ** 2, 1)
@@ -89,7 +98,7 @@ class Landmarks:
         slots[own] = np.where(costs[own, others] < 1, known[others], -1)
         free = np.flatnonzero(self._rows[:, SCORE] == 0)[: (slots < 0).sum()]
         slots[np.flatnonzero(slots < 0)[: len(free)]] = free
-        self._looks[free] = self._kinds[free] = self._kinds[:, free] = 0
+        self._rows[free] = self._looks[free] = self._readings[free] = self._kinds[free] = self._kinds[:, free] = 0
         return slots
 
     def _note(self, seen: Array, slots: Array, elapsed_s: float) -> None:
@@ -98,11 +107,25 @@ class Landmarks:
         scores[slots] += seen[:, SCORE] * -math.expm1(-elapsed_s / _SCORE_S)
         scores[slots] = np.maximum(scores[slots], seen[:, SCORE] * np.where(self._looks[slots], 0.8, 0.5) + 1e-3)
         self._looks[slots] += 1
-        constants = np.full(COLUMNS + 2, _LINK_S)
-        constants[X : SIN + 1], constants[CLASSES[SIGNAL]] = _PLACE_S, _COLOUR_S
-        gains = np.maximum(-np.expm1(-elapsed_s / constants), 1 / self._looks[slots, None])
-        rows[slots] += gains * (seen - rows[slots])
+        self._readings[slots] += seen[:, IS_READ]
+        rows[slots] += self._gains(seen, slots, elapsed_s) * (seen - rows[slots])
         rows[:, SCORE] = scores * (scores > _FORGOTTEN)
+
+    def _gains(self, seen: Array, slots: Array, elapsed_s: float) -> Array:
+        """A guess does not undo what was read, and nothing moves a point that the car itself now hides."""
+        looks, readings, is_read = self._looks[slots, None], self._readings[slots, None], seen[:, [IS_READ]] > 0
+
+        def gain(constant_s: float, count: Array) -> Array:
+            return np.asarray(np.maximum(-math.expm1(-elapsed_s / constant_s), 1 / count.clip(1)))
+
+        gains = gain(_LINK_S, looks).repeat(seen.shape[1], axis=1)
+        is_hidden = np.hypot(self._rows[slots, X, None] - 1.5, self._rows[slots, Y, None]) < _UNDER_US_M
+        gains[:, X : SIN + 1] = gain(_PLACE_S, looks) * ~(is_hidden & (looks > _SETTLED))
+        shows = is_read & ((seen[:, [X]] > _SIGN_PASSED_M) | (readings <= _SETTLED))
+        gains[:, CLASSES[CONTROL]] = np.where(readings > 0, gain(_CONTROL_S, readings) * shows, gain(_LINK_S, looks))
+        gains[:, CLASSES[SIGNAL]] = np.where(is_read, gain(_COLOUR_S, readings), gain(_UNREAD_S, looks))
+        gains[:, [IS_READ]] = is_read
+        return gains
 
     def _note_ways(self, slots: Array, offers: tuple[Array, ...], elapsed_s: float) -> None:
         """Nothing is learned about a way unless both its ends are seen."""
@@ -110,9 +133,9 @@ class Landmarks:
         between = (slots[offers[0]] >= 0) & (slots[offers[1]] >= 0)
         sources, targets, chances, kinds, handles = (each[between] for each in offers)
         sources, targets = slots[sources], slots[targets]
-        gains = np.maximum(-math.expm1(-elapsed_s / _LINK_S), 1 / np.minimum.outer(self._looks, self._looks).clip(1))
-        self._kinds[np.ix_(seen, seen)] *= 1 - gains[np.ix_(seen, seen)][..., None]
-        added = gains[sources, targets] * chances
+        gains = np.maximum(-math.expm1(-elapsed_s / _LINK_S), 1 / self._looks.clip(1))
+        self._kinds[seen[:, None], seen] *= 1 - np.maximum(gains[seen, None], gains[seen])[..., None]
+        added = np.maximum(gains[sources], gains[targets]) * chances
         self._kinds[sources, targets, kinds] += added
         shares = added / self._kinds[sources, targets].sum(axis=1)
         self._handles[sources, targets] += shares[:, None] * (handles - self._handles[sources, targets])
@@ -123,21 +146,24 @@ class Landmarks:
         places = np.where(slots >= 0, known.searchsorted(slots), -1)
         places[plain] = count + np.arange(len(plain))
 
-        everything = np.zeros((len(table), len(table) + ONWARD, 5))
-        everything[:, : len(table), TARGET], everything[..., HANDLES] = np.arange(len(table)), USUAL_HANDLE
-        everything[:, : len(table), CHANCE] = _IN_LINE_CHANCE * _in_line(table, count)
-        sources, targets, chances = places[offers[0]], places[offers[1]], offers[2]
+        offered = np.zeros((len(table), len(table) + ONWARD), np.float32)
+        offered[:, : len(table)] = _in_line(table, count) * np.float32(_IN_LINE_CHANCE)
+        sources, targets = places[offers[0]], places[offers[1]]
         along = (offers[3] == PLAIN) & (np.minimum(sources, targets) >= 0) & (np.maximum(sources, targets) >= count)
-        np.maximum.at(everything[..., CHANCE], (sources[along], targets[along]), chances[along])
-        kinds, ways = self._kinds[np.ix_(known, known)], everything[:count, :count]
-        is_learned = kinds.sum(axis=2) > ways[..., CHANCE]
-        ways[is_learned, CHANCE], ways[is_learned, KIND] = (
-            kinds[is_learned].sum(axis=1),
-            kinds[is_learned].argmax(axis=1),
-        )
-        ways[is_learned, HANDLES] = self._handles[np.ix_(known, known)][is_learned]
-        best = np.argpartition(-everything[..., CHANCE], ONWARD - 1, axis=1)[:, :ONWARD]
-        return table[:, :COLUMNS], everything[np.arange(len(table))[:, None], best]
+        pairs = sources[along], targets[along]
+        offered[pairs] = np.maximum(offered[pairs], offers[2][along])
+        learned = self._kinds[known[:, None], known] @ np.ones(len(KINDS), np.float32)
+        is_learned = np.zeros(offered.shape, bool)
+        is_learned[:count, :count] = learned > offered[:count, :count]
+        offered[:count, :count] = np.maximum(offered[:count, :count], learned)
+
+        best = np.arange(len(table))[:, None], np.argpartition(-offered, ONWARD - 1, axis=1)[:, :ONWARD]
+        links = np.full((len(table), ONWARD, HANDLES.stop), USUAL_HANDLE)
+        links[..., TARGET], links[..., CHANCE], links[..., KIND] = best[1], offered[best], PLAIN
+        sources, ranks = np.nonzero(is_learned[best])
+        pairs = known[sources], known[best[1][sources, ranks]]
+        links[sources, ranks, KIND], links[sources, ranks, HANDLES] = self._kinds[pairs].argmax(1), self._handles[pairs]
+        return table[:, :COLUMNS], links
 
 
 def _offers(links: Array, kept: Array) -> tuple[Array, ...]:
@@ -153,7 +179,7 @@ def _offers(links: Array, kept: Array) -> tuple[Array, ...]:
 
 def _in_line(table: Array, keys: int) -> Array:
     """(M, M): where a plain link would join one of the first so many points to the lane that it is known to be on."""
-    places, headings = _poses(table)
+    places, headings = poses(table)
     chords, turns = places - places[:keys, None], headings * headings[:keys, None].conj()
     middle = headings + headings[:keys, None]
     local = chords * middle.conj() / np.abs(middle).clip(1e-9)
@@ -164,8 +190,3 @@ def _in_line(table: Array, keys: int) -> Array:
     joined[:keys] = fits & (local.real > 0) & leads_on[:keys, None] & is_reached
     joined[:, :keys] |= (fits & (local.real < 0) & is_reached[:keys, None] & leads_on).T
     return joined
-
-
-def _poses(rows: Array) -> Array:
-    """The places and the headings, as complex numbers."""
-    return rows[:, X : SIN + 1].copy().view(complex).T

@@ -8,6 +8,7 @@ A new point is one that the sentence has not named yet. CONTINUE, END and MERGE 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
@@ -27,6 +28,7 @@ LEFT_MARKING, RIGHT_MARKING, CONTROL, SIGNAL = range(4)
 USUAL_HANDLE = 1 / 3
 ONWARD = 6  # the links from each point that the network offers
 LONGEST_PLAIN_M = 28.0
+LAMPS_BEYOND_M, LAMPS_SHOW = 4.0, 0.6  # past the stop line, and the cosine of the angle from which a colour can be read
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,4 +133,9 @@ def curves(points: Points, links: Sequence[Link], count: int) -> Array:
         np.reshape([link.handles for link in links], (-1, 2)) * points.headings[ends] * np.abs(last - first)[:, None]
     )
     controls = np.stack([first, first + handles[:, 0], last - handles[:, 1], last], 1)
-    return np.einsum("lc,nc->ln", controls, bezier_weights(np.linspace(0, 1, count)))  # type: ignore[no-any-return]
+    return np.asarray(controls @ _even_weights(count))
+
+
+@cache
+def _even_weights(count: int) -> Array:
+    return bezier_weights(np.linspace(0, 1, count)).T.astype(complex)

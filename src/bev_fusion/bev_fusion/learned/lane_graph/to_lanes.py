@@ -28,8 +28,9 @@ from lanestack_core.scene import Lane
 
 OUT_OF_VIEW = 0  # the id of what follows a lane that is not known to end
 _PARTS, _SPACING_M = 24, 2.0
+_SHARES = np.linspace(0, 1, _PARTS + 1)
 _BESIDE_M, _PARALLEL = 1.2, 0.95
-_CROSSABLE = MARKINGS.index("none"), MARKINGS.index("dashed")
+_CROSSABLE = np.isin(MARKINGS, ("none", "dashed"))
 
 
 def lanes_of(points: Points, sentence: Sequence[Token]) -> list[Lane]:
@@ -39,7 +40,7 @@ def lanes_of(points: Points, sentence: Sequence[Token]) -> list[Lane]:
     shapes, sources = curves(points, links, _PARTS + 1), [link.source for link in links]
     beside = _neighbours(points, links, shapes)
     markings = points.attributes[sources][:, [LEFT_MARKING, RIGHT_MARKING]]
-    chains = _chains(points, links, ((beside >= 0) * (1 + np.isin(markings, _CROSSABLE))).tolist())
+    chains = _chains(points, links, ((beside >= 0) * (1 + _CROSSABLE[markings])).tolist())
     owners = {row: id for id, chain in enumerate(chains, 1) for row in chain}
     starting = defaultdict(list)
     for id, chain in enumerate(chains, 1):
@@ -47,26 +48,28 @@ def lanes_of(points: Points, sentence: Sequence[Token]) -> list[Lane]:
             starting[links[chain[0]].source].append(id)
 
     lengths = np.abs(shapes[:, -1] - shapes[:, 0])
-    steps = np.select([lengths > 8 * _SPACING_M, lengths > 3 * _SPACING_M], [2, 4], 6)
-    steps = np.where([link.kind in (PLAIN, CROSSING) for link in links], steps, np.maximum(steps // 2, 1))
+    steps = 3 - (lengths > 3 * _SPACING_M) - (lengths > 8 * _SPACING_M)
+    steps *= [1 + (link.kind in (PLAIN, CROSSING)) for link in links]
     kept = np.arange(_PARTS + 1) % steps[:, None] == 0
-    widths = np.linspace(points.half_widths[sources], points.half_widths[[link.target for link in links]], _PARTS + 1).T
+    kept[:, 0], kept[[chain[0] for chain in chains], 0] = False, True
+    before, after = points.half_widths[[sources, [link.target for link in links]]][..., None]
+    centres, widths = shapes[kept][:, None].view(float), (before + (after - before) * _SHARES)[kept]
+    stops, marked, abreast = [0, *kept.sum(axis=1).cumsum().tolist()], markings.tolist(), beside.tolist()
     distances, attributes = np.abs(shapes).min(axis=1).tolist(), points.attributes.tolist()
     ends_here = (points.is_key & (points.roles[:, ENDS] > 0.5)).tolist()
 
     lanes = []
     for id, chain in enumerate(chains, 1):
-        last, nearest, mask = links[chain[-1]], min(chain, key=distances.__getitem__), kept[chain]
-        mask[1:, 0] = False
-        is_road = last.kind != CROSSING
+        last, nearest = links[chain[-1]], min(chain, key=distances.__getitem__)
+        is_road, own = last.kind != CROSSING, slice(stops[chain[0]], stops[chain[-1] + 1])
         control = CONTROLS[attributes[last.target][CONTROL] if is_road and points.is_key[last.target] else 0]
-        sides = markings[nearest] * (last.kind == PLAIN)
-        left, right = (owners.get(row) if owners.get(row) != id else None for row in beside[nearest].tolist())
+        sides = marked[nearest] if last.kind == PLAIN else (0, 0)
+        left, right = (owners.get(row) if owners.get(row) != id else None for row in abreast[nearest])
         lanes.append(
             Lane(
                 id,
-                shapes[chain][mask][:, None].view(float),
-                widths[chain][mask],
+                centres[own],
+                widths[own],
                 tuple(starting[last.target] or [OUT_OF_VIEW] * (not ends_here[last.target])) if is_road else (),
                 left,
                 right,

@@ -21,6 +21,7 @@ from bev_fusion.learned.network.images import ImageEncoder, ImageFeatures
 from bev_fusion.learned.network.lanes import LaneDecoder
 from bev_fusion.learned.network.objects import ObjectHeads
 from bev_fusion.learned.network.occupancy import OccupancyDecoder
+from bev_fusion.learned.network.signs import SignReader
 from bev_fusion.learned.network.temporal import Recalled, Temporal
 
 _SEARCH_M = (-2.5, -1.2, -0.4, 0.4, 1.2, 2.5)  # over the car's own plane, to find the ground
@@ -78,7 +79,7 @@ class BevNetwork(nn.Module):
         self.columns = nn.Sequential(Conv(unit + unit // 2, columns), Conv(columns, columns))
         self.surface = Exact(columns, 4, bias=(0.0, -1.0, -4.0, -5.0))
         self.occupancy, self.lanes = OccupancyDecoder(size, columns), LaneDecoder(size)
-        self.objects = ObjectHeads(size, columns)
+        self.objects, self.signs = ObjectHeads(size, columns), SignReader(size)
 
     def coarse(self, light: Tensor, views: Tensor, navigation: Tensor, recalled: Recalled) -> Coarse:
         """(B, N, 3, H, W) light with its (B, N, 5) views, and the (B, 2, X / 2, Y / 2) roads and route."""

@@ -24,6 +24,13 @@ class ImageFeatures(NamedTuple):
     cues: Tensor  # the log of the level range, the log of its relative error, and the share that the camera covers
 
 
+def metered(light: Tensor) -> Tensor:
+    """(N, 3, 1, 1): the mean root of each colour, over what the camera covers of the lower half."""
+    lower = light[:, :, light.shape[2] // 2 :: 4, ::4]
+    covered = (lower >= 0).float().mean((2, 3), keepdim=True).clamp(min=1e-3)
+    return (lower.clamp(min=0).sqrt().mean((2, 3), keepdim=True) / covered).clamp(min=_DARKEST**0.5)
+
+
 class InputStage(nn.Module):
     """Meters each colour on the lower half. A learned mix of curves then stands for a tone curve and a colour matrix.
 
@@ -37,10 +44,7 @@ class InputStage(nn.Module):
 
     def forward(self, light: Tensor) -> tuple[Tensor, Tensor]:
         """The image, and at stride 8 its reddest, greenest and yellowest: lamps are too small to learn from soon."""
-        metered = light[:, :, light.shape[2] // 2 :: 4, ::4]
-        covered = (metered >= 0).float().mean((2, 3), keepdim=True).clamp(min=1e-3)
-        grey = metered.clamp(min=0).sqrt().mean((2, 3), keepdim=True) / covered
-        roots = light.clamp(min=0).sqrt() / grey.clamp(min=_DARKEST**0.5)
+        roots = light.clamp(min=0).sqrt() / metered(light)
         blue, green, red = roots.chunk(3, 1)
         colours = torch.cat([red - green, green - red, torch.minimum(red, green) - blue], 1)
         curves = [

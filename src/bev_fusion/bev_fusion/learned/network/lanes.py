@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from bev_fusion.learned.lane_graph.language import ATTRIBUTES, KINDS, ROLES, USUAL_HANDLE
+from bev_fusion.learned.lane_graph.language import ATTRIBUTES, KINDS, ROLES, SIGNAL, USUAL_HANDLE
 from bev_fusion.learned.layout import Size
 from bev_fusion.learned.network.blocks import (
     POSITION_CHANNELS,
@@ -25,6 +25,7 @@ from bev_fusion.learned.network.blocks import (
     sample,
 )
 
+GUESSED = tuple(map(len, ATTRIBUTES[:SIGNAL]))  # the classes of each. A colour is read, or not known
 _HALF_WIDTH_M, _PAIR_FACTS = 1.75, 16
 
 
@@ -46,7 +47,7 @@ class LaneScores(NamedTuple):
     headings: Tensor  # (B, M, 2)
     half_widths: Tensor  # (B, M)
     roles: Tensor  # (B, M, ROLES)
-    attributes: Tensor  # (B, M, the classes of all ATTRIBUTES)
+    attributes: Tensor  # (B, M, all that are GUESSED)
     links: Tensor  # (B, M, M, 1 + KINDS), from the first to the second. Class 0 is no link
     handles: Tensor  # (B, M, M, 2)
 
@@ -66,7 +67,7 @@ class LaneDecoder(nn.Module):
         self.features, self.dense = Conv(3 * unit, 2 * unit), Exact(2 * unit, 7, bias=(-3.0, -5.0, -4.0))
         self.embed = perceptron(2 * unit * len(self.around) + POSITION_CHANNELS + 8, 4 * unit, 4 * unit)[:-1]
         self.layers, self.norm = nn.ModuleList(SetAttention(4 * unit) for _ in range(2)), nn.LayerNorm(4 * unit)
-        self.point = Exact(4 * unit, 5 + len(ROLES) + sum(map(len, ATTRIBUTES)))
+        self.point = Exact(4 * unit, 5 + len(ROLES) + sum(GUESSED))
         self.ends, self.geometry = nn.Linear(4 * unit, 2 * self._pair), nn.Linear(_PAIR_FACTS, self._pair)
         self.pair, self.link = nn.Linear(self._pair, self._pair), Exact(self._pair, len(KINDS) + 3, bias=(6.0,))
 
@@ -94,9 +95,7 @@ class LaneDecoder(nn.Module):
         for layer in self.layers:
             points = layer(points, present)
         points = self.norm(points)
-        shifts, headings, widths, roles, attributes = self.point(points).split(
-            [2, 2, 1, len(ROLES), sum(map(len, ATTRIBUTES))], 2
-        )
+        shifts, headings, widths, roles, attributes = self.point(points).split([2, 2, 1, len(ROLES), sum(GUESSED)], 2)
         places = places + shifts
         source, target = self.ends(points).chunk(2, 2)
         pairs = source[:, :, None] + target[:, None] + self.geometry(_pair_facts(places.detach(), headings.detach()))

@@ -6,17 +6,19 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from bev_fusion.learned.lane_graph.language import ATTRIBUTES, ONWARD
+from bev_fusion.learned.lane_graph.language import ONWARD, SIGNALS
 from bev_fusion.learned.layout import NAVIGATION_CELL_M, VOXEL_M, Size, Voxel
 from bev_fusion.learned.ledger import FACTS, TAPS
 from bev_fusion.learned.network.bev import LEAST_LANE_HEAT, LEAST_OBJECT_HEAT, BevNetwork, Coarse, Fine
 from bev_fusion.learned.network.blocks import enlarged
+from bev_fusion.learned.network.lanes import GUESSED
 from bev_fusion.learned.network.temporal import Recalled
 
 Ready = Callable[[str, Tensor], None]
 
 FOR_THE_HOST = ("points", "links", "objects", "surface")
 _LOWEST_M, _HEADROOM_M = -0.2, 2.2  # what stands between these heights over the ground is in the car's way
+_LEAST_READ = 0.2  # the score of a key point whose signs are looked for
 _SURE_HEAT = 0.3  # a far object's heat is spread over many cells, however sure it is
 
 
@@ -59,12 +61,16 @@ class Outputs(NamedTuple):
 
 class Step(nn.Module):
     is_key: Tensor
+    slots: Tensor
+    no_signal: Tensor
 
     def __init__(self, network: BevNetwork) -> None:
         super().__init__()
-        self.network = network
-        is_key = torch.arange(network.size.lane_points)[None] < network.size.key_points
-        self.register_buffer("is_key", is_key.float().to(network.position.device), persistent=False)
+        self.network, device = network, network.position.device
+        slots = torch.arange(network.size.lane_points, device=device)
+        self.register_buffer("slots", slots[:, None], persistent=False)
+        self.register_buffer("is_key", (slots[None] < network.size.key_points).float(), persistent=False)
+        self.register_buffer("no_signal", torch.eye(len(SIGNALS), device=device)[SIGNALS.index(None)], persistent=False)
 
     def forward(self, *inputs: Tensor) -> Outputs:
         return self.run(Inputs(*inputs), lambda name, output: None)
@@ -72,7 +78,7 @@ class Step(nn.Module):
     def run(self, inputs: Inputs, ready: Ready) -> Outputs:
         """Each of FOR_THE_HOST is `ready` as soon as it is made. Those that keep the host busiest come first."""
         coarse = self.network.coarse(inputs.light, inputs.views, inputs.navigation, Recalled(*inputs[3:]))
-        points, links = self._lanes(coarse)
+        points, links = self._lanes(coarse, inputs)
         ready("points", points)
         ready("links", links)
         fine = self.network.fine(coarse, inputs.views)
@@ -95,7 +101,7 @@ class Step(nn.Module):
         voxels = logits.argmax(-1)
         return surface, voxels.int(), flow * (voxels >= Voxel.CAR).float()[..., None]
 
-    def _lanes(self, coarse: Coarse) -> tuple[Tensor, Tensor]:
+    def _lanes(self, coarse: Coarse, inputs: Inputs) -> tuple[Tensor, Tensor]:
         decoder = self.network.lanes
         maps = decoder.maps(coarse.bev)
         places, heats = decoder.propose(maps)
@@ -103,8 +109,15 @@ class Step(nn.Module):
         found = decoder(maps, places, self.is_key, present)
         roles = found.roles.sigmoid()
         scores = (heats * present * roles[..., 0]).sqrt()
-        attributes = [each.softmax(-1) for each in found.attributes.split(list(map(len, ATTRIBUTES)), 2)]
+        left, right, controls = (each.softmax(-1) for each in torch.split(found.attributes, list(GUESSED), 2))
+        is_key = (self.is_key > 0) & (scores > _LEAST_READ)
+        read = self.network.signs(inputs.light, inputs.views, coarse.rough_ground, found.places, found.headings, is_key)
+        owners = ((read.slots[:, None] == self.slots) & read.is_read[:, None]).float()[..., None]
+        is_read = owners.sum(2)
+        controls = controls * (1 - is_read) + (owners * read.controls.softmax(-1)[:, None]).sum(2)
+        signals = self.no_signal * (1 - is_read) + (owners * read.signals.softmax(-1)[:, None]).sum(2)
         numbers = torch.stack([scores, self.is_key, found.half_widths], 2)
+        attributes = left, right, controls, signals, is_read
         points = torch.cat([numbers, found.places, found.headings, roles[..., 1:], *attributes], 2)
 
         chances = found.links.softmax(-1)

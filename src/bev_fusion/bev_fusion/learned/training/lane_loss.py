@@ -3,10 +3,11 @@
 import torch
 from torch import Tensor
 
-from bev_fusion.learned.lane_graph.language import ATTRIBUTES, CONTROL, CONTROLS, PLAIN, SIGNAL
+from bev_fusion.learned.lane_graph.language import CONTROL, CONTROLS, PLAIN, SIGNAL
 from bev_fusion.learned.layout import Size
 from bev_fusion.learned.network.bev import LEAST_LANE_HEAT
-from bev_fusion.learned.network.lanes import LaneDecoder, LaneMaps, LaneScores
+from bev_fusion.learned.network.lanes import GUESSED, LaneDecoder, LaneMaps, LaneScores
+from bev_fusion.learned.network.signs import Readings
 from bev_fusion.learned.training.clip import Examples
 from bev_fusion.learned.training.labels import FIELD_REACH_M, LINE_SIGMA_M
 from bev_fusion.learned.training.measures import binary, cross_entropy, distance, heat_loss, mean, places_to_ask
@@ -51,11 +52,9 @@ def lane_losses(
     along, across = (miss * headings).sum(2), miss[..., 1] * headings[..., 0] - miss[..., 0] * headings[..., 1]
     shape = across.abs() + along.abs() * (0.05 + 0.45 * is_key) + 2 * distance(found.headings, headings)
     shape = shape + (found.half_widths - half_widths[..., 0]).abs()
-    parts = torch.split(found.attributes, list(map(len, ATTRIBUTES)), 2)
-    left, right, control, signal = map(cross_entropy, parts, truth.lane_attributes.unbind(2))
+    parts = torch.split(found.attributes, list(GUESSED), 2)
+    left, right, control = map(cross_entropy, parts, truth.lane_attributes.unbind(2))
     roles = binary(found.roles[..., 1:], truth.lane_roles).sum(2)
-    at_signal = is_key & (truth.lane_attributes[..., CONTROL] == CONTROLS.index("signal"))
-    shows = at_signal * (0.2 + (truth.lane_attributes[..., SIGNAL] > 0))
 
     pairs, links = present[:, :, None] & present[:, None], truth.lane_links
     linking = cross_entropy(found.links, links) * pairs * (1 + (is_key[:, :, None] & is_key[:, None]))
@@ -65,8 +64,14 @@ def lane_losses(
         "key_heat": 0.5 * heat_loss(maps.key_heat[:, 0], places, 0.8 + places.norm(dim=2) / 60, is_key, size.reach_m),
         "points": 0.5 * mean(shape + 0.5 * (left + right), wanted * (1 + is_key))
         + mean(binary(found.roles[..., 0], wanted), present),
-        "roles": 0.5 * mean(roles + 2 * control, is_key, 4 * batch),
-        "signals": mean(signal, shows, batch / 2),
+        "roles": 0.5 * mean(roles + control, is_key, 4 * batch),
         "links": 0.5 * linking.sum() / wanted.sum().clamp(min=batch)
         + mean(distance(found.handles, truth.lane_handles.float()), bending, 4 * batch),
     }
+
+
+def sign_loss(read: Readings, truth: Examples) -> Tensor:
+    """A colour counts only where there is a signal."""
+    wanted = truth.lane_attributes.gather(1, read.slots[..., None].expand(-1, -1, truth.lane_attributes.shape[2]))
+    colour = cross_entropy(read.signals, wanted[..., SIGNAL]) * (wanted[..., CONTROL] == CONTROLS.index("signal"))
+    return mean(cross_entropy(read.controls, wanted[..., CONTROL]) + colour, read.is_read, len(wanted))

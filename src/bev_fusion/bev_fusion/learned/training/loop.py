@@ -133,7 +133,9 @@ class Trainer:
         return {name: loss.detach() for name, loss in losses.items()}, pushed, new_map
 
     def _forward(self, examples: Examples, recalled: Recalled) -> Lesson:
-        return self._objective.forward(examples._replace(light=augment(examples.light)), recalled, self.half)
+        augmented = examples._replace(light=augment(examples.light))
+        lesson: Lesson = self._objective.forward(augmented, recalled, self.half)
+        return lesson
 
     def _advance(self, now_s: float, took_s: float, stopped: bool) -> bool:
         """Whether to pause. What is left of the schedule is spread over the time that is left."""

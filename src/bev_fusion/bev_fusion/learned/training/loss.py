@@ -8,7 +8,7 @@ from bev_fusion.learned.layout import PIXEL_CLASSES, UNLABELLED, Pixel, Voxel
 from bev_fusion.learned.network.bev import BevNetwork, Coarse, Fine
 from bev_fusion.learned.network.temporal import Recalled
 from bev_fusion.learned.training.clip import Examples
-from bev_fusion.learned.training.lane_loss import ask_lanes, lane_losses
+from bev_fusion.learned.training.lane_loss import ask_lanes, lane_losses, sign_loss
 from bev_fusion.learned.training.measures import binary, cross_entropy, distance, mean
 from bev_fusion.learned.training.object_loss import ask_objects, object_losses
 
@@ -35,7 +35,9 @@ class Objective(nn.Module):
             fine = network.fine(coarse, truth.views)
             pixels = network.pixel_classes(coarse.images.sharp)
             voxels, flow = network.occupancy.at(fine.columns, fine.ground, truth.probes)
-            lanes = ask_lanes(network.lanes, coarse.bev, truth, size)
+            _, points, wanted, _ = lanes = ask_lanes(network.lanes, coarse.bev, truth, size)
+            poses = (each.detach() for each in (coarse.rough_ground, points.places, points.headings))
+            signs = network.signs(truth.light, truth.views, *poses, wanted & (truth.lane_points[..., 5] == 2))
             objects = ask_objects(network.objects, coarse, fine, truth)
         is_moving = (truth.probe_classes >= Voxel.CAR.value) & (truth.probe_classes != UNLABELLED)
         occupancy = {
@@ -43,6 +45,7 @@ class Objective(nn.Module):
             "flow": 0.25 * mean(distance(flow, truth.probe_flow), is_moving, 50 * len(flow)),
         }
         losses = self._images(coarse, pixels, truth) | _surface(coarse, fine, truth) | occupancy
+        losses["signs"] = sign_loss(signs, truth)
         losses |= lane_losses(*lanes, truth, size) | object_losses(fine, *objects, truth, size)
         return losses, coarse.pushed.detach(), coarse.map.detach()
 
