@@ -11,7 +11,10 @@ from lanestack_cli.commands import (
     doctor,
     evaluate,
     explain,
+    label,
     label_objects,
+    mapping,
+    mine,
     model,
     plan,
     rig,
@@ -36,7 +39,13 @@ app.command()(sim.sim)
 app.command()(plan.plan)
 app.command()(explain.explain)
 app.command()(detect.detect)
+app.command()(mapping.reconstruct)
+app.command("map")(mapping.build_map)
+app.command()(label.label)
 app.command()(label_objects.label_objects)
+app.command()(label.review)
+app.command()(mine.mine)
+app.command()(mine.retrain)
 app.command()(view.view)
 app.command()(doctor.doctor)
 app.add_typer(model.app, name="model")

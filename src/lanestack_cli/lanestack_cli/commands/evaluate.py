@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from lanestack_cli.commands import bev
+from lanestack_cli.commands import bev, label, mapping, mine
 from lanestack_cli.commands.options import (
     Device,
     DeviceOption,
@@ -22,6 +22,9 @@ from lanestack_core.errors import InputError
 
 app = typer.Typer(help="Score a stage against labels.", no_args_is_help=True)
 app.command("bev")(bev.evaluate)
+app.command("autolabel")(mapping.evaluate)
+app.command("labels")(label.evaluate)
+app.command("loop")(mine.evaluate)
 
 
 @app.command()
