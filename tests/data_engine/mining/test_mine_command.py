@@ -2,6 +2,7 @@ import json
 import shutil
 import sys
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -60,10 +61,10 @@ def test_a_shadow_model_and_the_planner_run_beside_the_drive(mine, tmp_path):
     one_lane = card.model_copy(update={"decoding": card.decoding.model_copy(update={"max_lanes": 1})})
     save_model(tmp_path / "shadow.safetensors", network, one_lane)
     with closing(SensorBag(tmp_path / "braking", "front")) as bag:
-        for n in range(13):
-            stamp_ns, t = 2 * n * STEP_NS, 0.2 * n
+        for n in range(6):
+            stamp_ns, t = 5 * n * STEP_NS, 0.5 * n
             moved = odometry_at(stamp_ns, speed_mps=10 - 2 * t)
-            bag.add_inputs(frame_at(stamp_ns), CAMERA, [type(moved)(stamp_ns, moved.odom_from_base, 10 - 4 * t)])
+            bag.add_inputs(frame_at(stamp_ns), CAMERA, [replace(moved, speed_mps=10 - 4 * t)])
 
     result, _ = mine(tmp_path / "braking", "--shadow", tmp_path / "shadow.safetensors")
 

@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pytest
 
@@ -15,6 +17,7 @@ from lanestack_core.pose import Pose
 from .road import CAMERA, LINES_M, STEP_NS, lanes_at, line, odometry_at, straight_plan
 
 
+@cache
 def lines(*lefts_m):
     return lane_offsets(lanes_at(0, lefts_m))
 

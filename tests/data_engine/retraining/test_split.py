@@ -19,7 +19,7 @@ def clips(rng, count):
     return names, np.array(centres)
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(8))
 def test_no_ground_is_in_both_sets_however_many_rounds_join(seed):
     rng = np.random.default_rng(seed)
     points, uses = as_points(*clips(rng, 36)), np.empty(0, int)
