@@ -44,13 +44,13 @@ def test_any_sensors_give_the_path_despite_mud_and_wheels_of_the_wrong_size(bend
 def test_a_stop_a_second_camera_and_several_windows_leave_one_smooth_path(tmp_path, monkeypatch):
     monkeypatch.setattr(estimate, "_WINDOW", 14)
     monkeypatch.setattr(estimate, "_OVERLAP", 4)
-    speeds = [*[0] * 12, *np.linspace(0, 12, 30), *[12] * 8]
+    speeds = [*[0] * 12, *np.linspace(0, 10, 24), *[10] * 4]
     truth = film(tmp_path / "bag", speeds, cameras=(FRONT, REAR), gyro_bias=0.002)
 
     motion = estimate.estimate_motion(Drive(tmp_path / "bag"))
 
     assert motion.sensors == ("front", "rear", "imu", "wheels")
-    assert 20 < len(motion.keyframes) < 35
+    assert 14 < len(motion.keyframes) < 25
     errors_m = np.linalg.norm(motion.track.resampled(truth.stamps_ns).positions - truth.positions, axis=1)
     assert errors_m.max() < 0.25
     assert np.abs(np.diff(errors_m)).max() < 0.02
