@@ -161,7 +161,8 @@ def test_a_refused_export_leaves_the_earlier_one_in_use(store):
 
 def test_without_tensorrt_only_a_model_that_wants_it_is_refused(store, cache, monkeypatch):
     monkeypatch.setitem(sys.modules, "tensorrt", None)
-    monkeypatch.delitem(sys.modules, "lane_perception.runtime.tensorrt_engine", raising=False)
+    for name in ("lane_perception.runtime.tensorrt_engine", "lanestack_core.engines.tensorrt_calls"):
+        monkeypatch.delitem(sys.modules, name, raising=False)
     with pytest.raises(NoEngineError):
         TensorRtNetwork(STARTER_MODEL, 1, build=False)
     with pytest.raises(EngineRefusedError, match="TensorRT cannot be imported"):

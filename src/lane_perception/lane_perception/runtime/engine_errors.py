@@ -1,9 +1,5 @@
 """Why TensorRT is not used. This imports without TensorRT or PyCUDA."""
 
+from lanestack_core.engines.errors import EngineRefusedError, NoEngineError
 
-class NoEngineError(Exception):
-    """No engine was ever exported for this model."""
-
-
-class EngineRefusedError(Exception):
-    """The engine cannot be built, or disagrees with PyTorch. The message is the reason, in one line."""
+__all__ = ["EngineRefusedError", "NoEngineError"]

@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING
 
 from torch import Tensor
 
-from lane_perception.runtime.engine_errors import EngineRefusedError, NoEngineError
 from lane_perception.runtime.engine_store import EngineStore, Recipe, exported_recipe
-from lanestack_core.errors import InputError
+from lanestack_core.engines.errors import NoEngineError, importing_tensorrt
 
 if TYPE_CHECKING:
     from pycuda.driver import Stream
@@ -29,10 +28,7 @@ class TensorRtNetwork:
             recipe = Recipe()
         builder = open_builder()
         store = EngineStore(model, recipe, builder)
-        try:
-            self._engines = {batch: store.open(batch) for batch in sorted({1, cameras})}
-        except InputError as error:  # a full or read-only cache
-            raise EngineRefusedError(str(error)) from error
+        self._engines = {batch: store.open(batch) for batch in sorted({1, cameras})}
         self.name = f"TensorRT {builder.version}, {recipe.precision}"
 
     def enqueue(self, images: Tensor, predictions: Tensor, stream: "Stream") -> None:
@@ -41,8 +37,6 @@ class TensorRtNetwork:
 
 
 def open_builder() -> "TensorRtBuilder":
-    try:
+    with importing_tensorrt():
         from lane_perception.runtime.tensorrt_engine import TensorRtBuilder
-    except (ImportError, OSError) as error:
-        raise EngineRefusedError(f"TensorRT cannot be imported: {error}") from error
     return TensorRtBuilder()

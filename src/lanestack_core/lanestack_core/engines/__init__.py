@@ -1,0 +1,1 @@
+"""What the networks share on their way to ONNX and TensorRT."""
