@@ -36,6 +36,10 @@ def test_without_a_gpu_a_calibrated_graph_is_written_and_no_engine(tmp_path, mon
         (["--precision", "int8", "--calibration", "absent.mp4"], "absent.mp4: no such file"),
         (["--out", __file__], "--overwrite"),
         (["--out", STARTER_MODEL], "is an input"),
+        (["./starter"], "no such model file"),
+        (["starter", "--cameras", "9"], "serves 1 to 8 cameras, not 9"),
+        (["starter", "--precision", "int8"], "float16 or float32"),
+        (["starter", "--out", __file__], "--overwrite"),
     ],
 )
 def test_bad_arguments_are_refused(arguments, cause):

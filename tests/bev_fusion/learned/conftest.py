@@ -1,7 +1,13 @@
 import numpy as np
 import pytest
+import torch
 
 from bev_fusion.learned.lane_graph.language import ATTRIBUTES, ONWARD
+from bev_fusion.learned.layout import SIZES
+from bev_fusion.learned.model_card import BevCard
+from bev_fusion.learned.model_file import save_model
+from bev_fusion.learned.network.bev import BevNetwork
+from bev_fusion.learned.network.step import Inputs, Step
 from bev_fusion.learned.training.labels import lane_labels
 from drive_sim.loop.true_lanes import TrueLanes
 from drive_sim.maps import MapSpec, generate
@@ -47,3 +53,22 @@ def faultless():
         return np.column_stack([rows, *classes, np.zeros(len(rows))]).astype(np.float32), links.astype(np.float32)
 
     return outputs
+
+
+@pytest.fixture(scope="session")
+def model(tmp_path_factory):
+    """Random, but with batch norms that fit, so that its outputs depend on its inputs."""
+    torch.manual_seed(0)
+    size = SIZES["tiny"].model_copy(update={"cells": 24})
+    network, blank = BevNetwork(size), Inputs.blank(size, 2)
+    for module in network.modules():
+        module.momentum = 1.0
+    with torch.no_grad():
+        views = torch.tensor([[[1.5, 0, 1.4, 0, 1.6], [-1, 0, 0.9, 3.1, 3]]])
+        Step(network)(torch.rand_like(blank.light), views, *blank[2:])
+    save_model(
+        path := tmp_path_factory.mktemp("bev") / "random.safetensors",
+        network,
+        BevCard(size=size, training_data="", licence=""),
+    )
+    return path

@@ -14,7 +14,6 @@ from bev_fusion.learned.ledger import Instant
 from bev_fusion.learned.model_card import BevCard
 from bev_fusion.learned.model_file import load_model, save_model, start_from_imagenet
 from bev_fusion.learned.network.bev import BevNetwork
-from bev_fusion.learned.network.step import Inputs, Step
 from bev_fusion.learned.runtime import BevRuntime
 from lane_perception.model_card import STARTER_MODEL
 from lane_perception.network.resnet import ResNet
@@ -51,24 +50,6 @@ def drive(runtime, count=3):
 
 
 @pytest.fixture(scope="module")
-def model(tmp_path_factory):
-    """Random, but with batch norms that fit, so that its outputs depend on its inputs."""
-    torch.manual_seed(0)
-    network, blank = BevNetwork(TINY), Inputs.blank(TINY, 2)
-    for module in network.modules():
-        module.momentum = 1.0
-    with torch.no_grad():
-        views = torch.tensor([[[1.5, 0, 1.4, 0, 1.6], [-1, 0, 0.9, 3.1, 3]]])
-        Step(network)(torch.rand_like(blank.light), views, *blank[2:])
-    save_model(
-        path := tmp_path_factory.mktemp("bev") / "random.safetensors",
-        network,
-        BevCard(size=TINY, training_data="", licence=""),
-    )
-    return path
-
-
-@pytest.fixture(scope="module")
 def plain(model):
     return BevRuntime(model, "cpu", 2, plain=True)
 
@@ -96,6 +77,13 @@ def test_the_half_precision_engine_agrees_too(model, plain, monkeypatch):
 @pytest.mark.gpu
 def test_the_cuda_graph_agrees_too(model, plain):
     assert_alike(drive(BevRuntime(model, "cuda", 2)), drive(plain), 0.3)
+
+
+def test_the_trial_runs_of_a_capture_leave_the_memory_alone(model, plain):
+    runtime = BevRuntime(model, "cpu", 2, plain=True)
+    step = runtime._step
+    runtime._step = lambda: [step(), step()][-1]
+    assert_alike(drive(runtime, 2), drive(plain, 2), 1e-5)
 
 
 def test_a_frame_depends_on_the_memory_and_on_the_cameras_that_are_alive(plain):

@@ -1,8 +1,5 @@
 """The network made ready to run: in ONNX Runtime on a CPU, and with folded batch norms in float16 on a GPU."""
 
-import hashlib
-import io
-import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
@@ -11,44 +8,45 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from platformdirs import user_cache_path
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
 from bev_fusion.learned.network.bev import BevNetwork
 from bev_fusion.learned.network.blocks import Conv, Exact, channels_last
 from bev_fusion.learned.network.step import FOR_THE_HOST, Inputs, Outputs, Ready, Step
-from lanestack_core.atomic_file import write_atomically
+from lanestack_core.engines.cache import cache_folder, digest_of_sources, read_checked, write_checked
+from lanestack_core.engines.onnx_export import to_onnx
 from lanestack_core.errors import InputError
 
-OPSET = 17  # from opset 20, where its modes were renamed, TensorRT has read bilinear GridSample as nearest
+_SOURCES = "network/*.py", "engine*.py", "layout.py", "ledger.py", "views.py", "model_file.py", "lane_graph/language.py"
 
 Engine = Callable[[Inputs, Ready], Outputs]
 
 
+def model_folder(model: Path) -> Path:
+    return cache_folder("bev", model)
+
+
+def source_digest() -> str:
+    """Changes with PyTorch, and with all that a graph or an engine is made from."""
+    return digest_of_sources(Path(__file__).parent, *_SOURCES)
+
+
 def export_onnx(network: BevNetwork, cameras: int) -> bytes:
     """The memory goes in as `queue` and `map`, and comes out as `pushed` and `next_map`."""
-    graph, inputs = io.BytesIO(), tuple(Inputs.blank(network.size, cameras))
-    with warnings.catch_warnings(), torch.no_grad():
-        warnings.simplefilter("ignore")  # the tracing exporter is deprecated, but its successor needs another package
-        names = {"input_names": Inputs._fields, "output_names": Outputs._fields}
-        torch.onnx.export(_folded(network), inputs, graph, opset_version=OPSET, dynamo=False, **names)  # type: ignore[arg-type]
-    return graph.getvalue()
+    with torch.no_grad():
+        return to_onnx(_folded(network), Inputs.blank(network.size, cameras)._asdict(), Outputs._fields)
 
 
 def onnx_engine(model: Path, network: BevNetwork, cameras: int) -> Engine:
     """The graph is cached by the model's content and the source. It is made again if it is damaged."""
     import onnxruntime
 
-    sources = [path.read_bytes() for path in (model, *sorted(Path(__file__).parent.rglob("*.py")))]
-    name = hashlib.sha256(b"".join([torch.__version__.encode(), *sources])).hexdigest()[:20]
-    cached, stored = user_cache_path("lanestack") / f"bev-{name}" / f"{cameras}-cameras.graph", b""
-    with suppress(OSError):
-        stored = cached.read_bytes()
-    if hashlib.sha256(graph := stored[32:]).digest() != stored[:32]:
+    cached = model_folder(model) / f"cpu-{source_digest()}-batch{cameras}.graph"
+    if (graph := read_checked(cached)) is None:
         graph = export_onnx(network, cameras)
         with suppress(InputError):  # a read-only cache only costs time
-            write_atomically(cached, hashlib.sha256(graph).digest() + graph)
+            write_checked(cached, graph)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = torch.get_num_threads(), 3
     options.add_session_config_entry("session.force_spinning_stop", "1")  # the other nodes need the cores

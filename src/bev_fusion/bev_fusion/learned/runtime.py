@@ -1,5 +1,6 @@
 """A model at work on one drive: raw frames and odometry in, a `Percept` out."""
 
+import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -11,31 +12,48 @@ import torch
 
 from bev_fusion.learned.cuda_graph import as_cuda_graph, side_by_side
 from bev_fusion.learned.develop import Developer, kind_of, samples_of
-from bev_fusion.learned.engines import half_engine, onnx_engine, plain_engine
+from bev_fusion.learned.engine_store import exported_engine
+from bev_fusion.learned.engines import Engine, half_engine, onnx_engine, plain_engine
 from bev_fusion.learned.lane_graph.decoding import decode
 from bev_fusion.learned.lane_graph.landmarks import Landmarks
 from bev_fusion.learned.lane_graph.language import Points, Token
 from bev_fusion.learned.ledger import Instant, Ledger
 from bev_fusion.learned.memory import Memory
 from bev_fusion.learned.model_file import load_model
+from bev_fusion.learned.network.bev import BevNetwork
 from bev_fusion.learned.network.step import Inputs, Outputs
 from bev_fusion.learned.percept import Percept, road_users
 from bev_fusion.learned.transfers import Arrivals, Staged
 from bev_fusion.learned.views import MAX_CAMERAS, UNSEEN, View
 from lanestack_core.arrays import Array
 from lanestack_core.camera import Camera
+from lanestack_core.engines.errors import EngineRefusedError, NoEngineError
 from lanestack_core.errors import InputError
 from lanestack_core.frame import Frame
 from lanestack_core.scene import RoadUser
 
 DeviceName = Literal["auto", "cpu", "cuda"]
 Shot = tuple[Frame, Camera]
+_log = logging.getLogger(__name__)
 
 
 def torch_device(name: DeviceName) -> torch.device:
     if name == "cuda" and not torch.cuda.is_available():
         raise InputError("--device cuda", f"PyTorch {torch.__version__} finds no GPU")
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def gpu_engine(model: Path, network: BevNetwork, cameras: int, device: torch.device) -> tuple[Engine, str, list[str]]:
+    """TensorRT once the model is exported, and otherwise cuDNN. With its name, and why TensorRT was refused."""
+    warnings = []
+    try:
+        return *exported_engine(model, cameras, device), []
+    except NoEngineError:
+        pass
+    except EngineRefusedError as error:
+        warnings.append(f"the BEV model runs on cuDNN in place of TensorRT: {error}")
+        _log.warning("%s", *warnings)
+    return half_engine(network, device), "cuDNN in one CUDA graph, float16", warnings
 
 
 class BevRuntime:
@@ -46,10 +64,11 @@ class BevRuntime:
             raise InputError(model, f"serves 1 to {MAX_CAMERAS} cameras, not {cameras}")
         self._device, (self._network, self.card) = torch_device(device), load_model(model)
         self.size, self._is_graphed = self.card.size, self._device.type == "cuda" and not plain
+        self.warnings: list[str] = []
         if plain:
             self._engine, self.backend = plain_engine(self._network, self._device), "eager float32 PyTorch"
         elif self._is_graphed:
-            self._engine, self.backend = half_engine(self._network, self._device), "cuDNN in one CUDA graph, float16"
+            self._engine, self.backend, self.warnings = gpu_engine(model, self._network, cameras, self._device)
         else:
             self._engine, self.backend = onnx_engine(model, self._network, cameras), "ONNX Runtime on the CPU"
         self._memory, self._ledger = Memory(self.size, 1, self._device), Ledger()
@@ -97,6 +116,8 @@ class BevRuntime:
             eye.upload()
         self._run = self._run or (as_cuda_graph(self._step) if self._is_graphed else self._step)
         self._last, self._now, self._lanes, self._objects = self._run(), now, None, None
+        # Outside the graph, whose trial runs would each move the map again when a camera joins during a drive.
+        self._memory.keep(self._order[0].there, self._last.pushed, self._last.next_map)
 
     def lanes(self) -> tuple[Points, list[Token]]:
         """The first part of the percept to be ready."""
@@ -152,6 +173,4 @@ class BevRuntime:
         light = light.masked_fill(self._dead.there, UNSEEN)[None]
         slots, *order = (staged.there for staged in self._order)
         recalled = self._memory.recall(slots, *order)
-        outputs = self._engine(Inputs(light, self._views.there, self._navigation.there, *recalled), self._arrivals.send)
-        self._memory.keep(slots, outputs.pushed, outputs.next_map)
-        return outputs
+        return self._engine(Inputs(light, self._views.there, self._navigation.there, *recalled), self._arrivals.send)

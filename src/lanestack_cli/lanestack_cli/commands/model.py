@@ -2,19 +2,20 @@
 
 from enum import Enum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from lanestack_cli.commands.options import JsonOption, OverwriteOption
 from lanestack_cli.console import print_result, say
 from lanestack_core.atomic_file import write_atomically
+from lanestack_core.engines.errors import EngineRefusedError
 from lanestack_core.errors import InputError
 from lanestack_core.output_folder import check_output_file
 
 if TYPE_CHECKING:
-    from lane_perception.runtime.engine_store import Recipe
     from lanestack_core.arrays import Array
+    from lanestack_core.engines.store import Recipe, Store
 
 app = typer.Typer(help="Import, export and describe models.", no_args_is_help=True)
 
@@ -52,26 +53,28 @@ def import_(
 
 @app.command()
 def export(
-    model: Annotated[Path | None, typer.Argument(metavar="[MODEL]", help="The starter model by default.")] = None,
+    name: Annotated[
+        str, typer.Argument(metavar="[MODEL]", help="The starter lane model by default; `starter` is the BEV one.")
+    ] = "",
     out: Annotated[Path | None, typer.Option(metavar="FILE.onnx", help="For the graph, instead of the cache.")] = None,
     cameras: Annotated[int, typer.Option(min=1, max=64, help="How many the rig has: they run as one batch.")] = 1,
-    precision: Annotated[Precision, typer.Option(help="Lane geometry is always float32.")] = Precision.FLOAT16,
+    precision: Annotated[Precision, typer.Option(help="Geometry is always float32.")] = Precision.FLOAT16,
     calibration: Annotated[str, typer.Option(metavar="SOURCE", help="For int8: a video, image folder or bag.")] = "",
     rig: Annotated[str, typer.Option(metavar="FILE", help="The rig that recorded --calibration.")] = "",
     overwrite: OverwriteOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Write a model as ONNX. With a GPU and TensorRT, also build and check the engines that it then runs on."""
-    from bev_fusion.learned.model_card import is_bev_model
+    from bev_fusion.learned.model_card import is_bev_model, model_path
     from lane_perception.model_card import STARTER_MODEL, read_card
 
-    model = model or STARTER_MODEL
+    model = model_path(name) if name else STARTER_MODEL
     if is_bev_model(model):
-        if precision is not Precision.FLOAT32 or not out or calibration or rig:
-            raise InputError(model, "a BEV model is exported with --precision float32 and --out, and no calibration")
-        check_output_file(out, overwrite, [model])
-        write_atomically(out, _bev_graph(model, cameras))
-        print_result({"onnx": str(out), "precision": precision.value, "engines": []}, as_json)
+        if precision is Precision.INT8 or calibration or rig:
+            raise InputError(model, "a BEV model is exported as float16 or float32, without --calibration or --rig")
+        if out:
+            check_output_file(out, overwrite, [model])
+        _export_bev(model, out, cameras, precision, as_json)
         return
     read_card(model)
     if precision is Precision.INT8 and not calibration:
@@ -79,7 +82,7 @@ def export(
     if precision is not Precision.INT8 and (calibration or rig):
         raise InputError("--calibration" if calibration else "--rig", "is for --precision int8 only")
     if out:
-        check_output_file(out, overwrite, [model, *(Path(name) for name in (calibration, rig) if name)])
+        check_output_file(out, overwrite, [model, *(Path(each) for each in (calibration, rig) if each)])
     images = _calibration_images(model, calibration, rig) if calibration else []
 
     from lane_perception.runtime.cache import model_folder
@@ -96,11 +99,23 @@ def export(
     print_result({"onnx": str(out), "precision": recipe.precision, "engines": list(map(str, engines))}, as_json)
 
 
-def _bev_graph(model: Path, cameras: int) -> bytes:
-    from bev_fusion.learned.engines import export_onnx
-    from bev_fusion.learned.model_file import load_model
+def _export_bev(model: Path, out: Path | None, cameras: int, precision: Precision, as_json: bool) -> None:
+    from bev_fusion.learned.views import MAX_CAMERAS
 
-    return export_onnx(load_model(model)[0], cameras)
+    if cameras > MAX_CAMERAS:
+        raise InputError(model, f"serves 1 to {MAX_CAMERAS} cameras, not {cameras}")
+
+    from bev_fusion.learned.engine_graph import with_precision
+    from bev_fusion.learned.engines import export_onnx, model_folder
+    from bev_fusion.learned.model_file import load_model
+    from lanestack_core.engines.store import Recipe
+
+    recipe = Recipe(precision=precision.value)
+    out = out or model_folder(model) / f"{precision.value}-batch{cameras}.onnx"
+    write_atomically(out, with_precision(export_onnx(load_model(model)[0], cameras), recipe.precision))
+    say(f"Wrote {out}")
+    engines = _build_bev_engine(model, recipe, cameras)
+    print_result({"onnx": str(out), "precision": recipe.precision, "engines": list(map(str, engines))}, as_json)
 
 
 def _calibration_images(model: Path, source: str, rig: str) -> list["Array"]:
@@ -117,7 +132,6 @@ def _calibration_images(model: Path, source: str, rig: str) -> list["Array"]:
 
 def _build_engines(model: Path, recipe: "Recipe", cameras: int) -> list[Path]:
     from lane_perception.runtime.choice import uses_cuda
-    from lane_perception.runtime.engine_errors import EngineRefusedError
     from lane_perception.runtime.engine_store import EngineStore
     from lane_perception.runtime.tensorrt_network import open_builder
 
@@ -125,17 +139,36 @@ def _build_engines(model: Path, recipe: "Recipe", cameras: int) -> list[Path]:
         uses_cuda("cuda")
         builder = open_builder()
     except (InputError, EngineRefusedError) as error:
-        say(f"No engine was built: {error.cause if isinstance(error, InputError) else error}")
-        return []
+        return _no_engines(error)
 
     from lane_perception.runtime.cuda_context import current, torch_context
 
-    say(f"Building for {builder.identity}, which takes minutes")
     with current(torch_context()):
-        try:
-            return EngineStore(model, recipe, builder).export({1, cameras})
-        except EngineRefusedError as error:
-            raise InputError(model, str(error)) from None
+        return _fill(EngineStore(model, recipe, builder), {1, cameras}, model, builder.identity)
+
+
+def _build_bev_engine(model: Path, recipe: "Recipe", cameras: int) -> list[Path]:
+    from bev_fusion.learned.engine_store import EngineStore, open_builder
+    from bev_fusion.learned.runtime import torch_device
+
+    try:
+        builder = open_builder(torch_device("cuda"))
+    except (InputError, EngineRefusedError) as error:
+        return _no_engines(error)
+    return _fill(EngineStore(model, recipe, builder), {cameras}, model, builder.identity)
+
+
+def _no_engines(error: InputError | EngineRefusedError) -> list[Path]:
+    say(f"No engine was built: {error.cause if isinstance(error, InputError) else error}")
+    return []
+
+
+def _fill(store: "Store[Any]", batches: set[int], model: Path, identity: str) -> list[Path]:
+    say(f"Building for {identity}, which takes minutes")
+    try:
+        return store.export(batches)
+    except EngineRefusedError as error:
+        raise InputError(model, str(error)) from None
 
 
 @app.command("list")
