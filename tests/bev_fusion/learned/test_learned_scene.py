@@ -47,6 +47,7 @@ def run(monkeypatch, faultless):
 
         class Given:
             def __init__(self, *_):
+                self.warnings = []
                 self.forget = self.start = lambda *_: None
                 self.lanes, self.objects = lambda: (percept.points, percept.sentence), lambda: percept.objects
                 self.finish = lambda: percept

@@ -50,7 +50,8 @@ class LearnedFusion:
         if self._is_blind:
             return ["the BEV model has no frames"]
         consequence = "" if self.trusted else ", so the planner follows the lines"
-        return [] if self._agrees else [f"the lane lines do not confirm the BEV model's lane graph{consequence}"]
+        doubts = [] if self._agrees else [f"the lane lines do not confirm the BEV model's lane graph{consequence}"]
+        return doubts + self.runtime.warnings
 
     def start(self, shots: Sequence[Shot], lanes: LaneSet, ego: Odometry) -> None:
         """The front camera has the mount that its `lanes` have, and is left out while they have a fault."""

@@ -20,7 +20,10 @@ ARGUMENTS = {
     "perception": Argument("truth gives the planner the true scene.", "cameras", ["cameras", "truth"]),
     "all_cameras": Argument("Draw every camera, though the stack reads only the front one.", "false", _FLAG),
     "realtime": Argument("false lets simulated time run faster than the clock.", "true", _FLAG),
-    **{name: launch_arguments.ARGUMENTS[name] for name in ("model", "device", "engine", "params", "rviz")},
+    **{
+        name: launch_arguments.ARGUMENTS[name]
+        for name in ("model", "device", "engine", "params", "clips", "shadow_model", "rviz")
+    },
 }
 
 
@@ -31,6 +34,9 @@ def sim_graph(given: Given) -> SimGraph:
         raise InputError(str(error.errors()[0]["loc"][0]), error.errors()[0]["msg"]) from error
     lanes = {name: file_argument(given, name) for name in ("model", "device", "engine")}
     truth, realtime = given["perception"] == "truth", given["realtime"] == "true"
-    graph = SimGraph.of(episode, "truth" if truth else "cameras", {LANES: {**lanes}}, realtime=realtime)
+    if truth and given["clips"]:
+        raise InputError("clips", "the miner reads the lanes, so it needs perception:=cameras")
+    stages = {LANES: {**lanes}, **launch_arguments.miner_settings(given)}
+    graph = SimGraph.of(episode, "truth" if truth else "cameras", stages, realtime=realtime)
     graph.check()
     return graph
