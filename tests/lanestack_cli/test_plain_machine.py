@@ -26,7 +26,7 @@ for package in map(importlib.import_module, ("camera_ingest", "lane_perception",
         try:
             importlib.import_module(module.name)
         except ImportError as error:
-            binds_the_gpu = module.name.split(".")[1] in ("runtime", "benchmark")
+            binds_the_gpu = module.name.split(".")[1] in ("runtime", "benchmark") or "tensorrt" in module.name
             assert binds_the_gpu and error.name.split(".")[0] in ("pycuda", "tensorrt"), module.name
 from lanestack_cli.main import main
 main()

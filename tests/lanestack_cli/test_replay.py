@@ -64,7 +64,7 @@ def test_a_new_bag_is_at_full_scale_and_an_old_one_gives_the_same_frames(in_proc
     camera, [(frame, _), *_] = simulated
     stored = read_image(in_process.recorded("/camera/front/image_raw")[0])
     assert np.array_equal(stored.pixels >> 4, frame.pixels)
-    monkeypatch.setattr(bag, "to_full_scale", lambda frame, _: frame)  # as in version 1
+    monkeypatch.setattr("lanestack_core.bags.sensor_bag.to_full_scale", lambda frame, _: frame)  # as in version 1
     with closing(bag.DriveBag(tmp_path / "old", camera.name)) as old:
         old.add_inputs(frame, camera, [])
     [capture] = open_source(str(tmp_path / "old")).captures()

@@ -5,7 +5,7 @@ from pydantic import ValidationError
 from drive_sim.loop.episode import EpisodeSettings
 from drive_sim.loop.graph import SimGraph
 from lanestack_core.errors import InputError
-from lanestack_core.graph import LANES
+from lanestack_core.graph import LANES, Parameters
 from lanestack_core.ros import launch_arguments
 from lanestack_core.ros.launch_arguments import Argument, Given, file_argument
 
@@ -36,7 +36,7 @@ def sim_graph(given: Given) -> SimGraph:
     truth, realtime = given["perception"] == "truth", given["realtime"] == "true"
     if truth and given["clips"]:
         raise InputError("clips", "the miner reads the lanes, so it needs perception:=cameras")
-    stages = {LANES: {**lanes}, **launch_arguments.miner_settings(given)}
+    stages: dict[str, Parameters] = {LANES: {**lanes}, **launch_arguments.miner_settings(given)}
     graph = SimGraph.of(episode, "truth" if truth else "cameras", stages, realtime=realtime)
     graph.check()
     return graph
