@@ -13,9 +13,7 @@ from lanestack_core.pose import Pose
 try:
     import gtsam
 except ImportError as error:
-    raise InputError(
-        "gtsam", "is not installed, and odometry and maps need it: pip install 'lanestack[engine]'"
-    ) from error
+    raise InputError("gtsam", "is not installed, and odometry and maps need it: pip install '.[engine]'") from error
 
 __all__ = ["gtsam", "optimised", "pose3", "read_track", "sigmas"]
 
