@@ -50,13 +50,13 @@ class Track:
         """At that place's time, without paths."""
         back, (x, y, vx, vy) = cmath.rect(1, -place.yaw), self.motion.mean.tolist()
         velocity = complex(vx, vy) * back
-        if not self.support.is_trusted:
-            left = rotation(place.yaw)[:, 1]
-            velocity = _beyond_doubt(velocity, left @ self.motion.covariance[VELOCITY, VELOCITY] @ left, place)
         at = (complex(x, y) - complex(*place.position.tolist())) * back
         if self.support.is_trusted:
             doubt_mps = _STILL_SHARE * abs(place.speed_mps) + _STILL_PER_S * abs(at)
             velocity *= abs(velocity) > _STILL_MPS + doubt_mps * (kind_of(self.label) is not WALKER)
+        else:
+            left = rotation(place.yaw)[:, 1]
+            velocity = _beyond_doubt(velocity, left @ self.motion.covariance[VELOCITY, VELOCITY] @ left, place)
         if network := self.fresh_network(place):
             yaw = network.user.yaw + network.place.yaw - place.yaw
         elif abs(velocity) > (_CRAWL_MPS if kind_of(self.label) is WALKER else _FACING_MPS):

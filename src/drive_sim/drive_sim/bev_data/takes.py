@@ -28,7 +28,6 @@ from lanestack_core.arrays import Array
 RAYS = (1, 2)  # along each side of a pixel. A real frame is as sharp as the second, and the suites' as the first
 _TICKS = {1: 0.3, 2: 0.63, 4: 0.07}
 _MOUNT_ERRORS_DEG = (0.03, 0.1, 0.1, 0.2, 0.5)
-_TAKES = 1
 _PHOTOSITES = 8
 
 
@@ -54,7 +53,7 @@ def first_ray(span: int, rays: int, size: Size) -> int:
 
 
 def lay_out(size: Size, frames: int, stream: str, number: int) -> list[Take]:
-    """The takes of one drive. Its name starts with "train", and that of none that scores the network does."""
+    """One take of one drive. Its name starts with "train", and that of none that scores the network does."""
     dice = Dice(name := f"train {stream} {number}")
     ticks = dice.choices(list(_TICKS), list(_TICKS.values()))[0]
     with open_drive(name, frames, ticks, size) as drive:
@@ -64,29 +63,27 @@ def lay_out(size: Size, frames: int, stream: str, number: int) -> list[Take]:
     snapshots = [scenery.snapshot(each.world_from_base.translation, each.actors, each.time_s) for each in drive.moments]
     labels, ids = _labels(drive, snapshots, size)
 
-    def take() -> Take:
-        seed, views = dice.getrandbits(31), [View.of(camera) for camera in random_rig(dice)]
-        air, records = Atmosphere.create(Conditions.random(seed, dice.chance(0.8)), seed), _records(views, dice, size)
-        moments = [
-            Moment.create(each, air, records, pose, dice.getrandbits(30))
-            for each, pose in zip(snapshots, poses, strict=True)
-        ]
-        for moment in moments[1:]:
-            moment.record["adaptation"] = adaptation(ticks * TICK_S)
-        known = dice.choice([NavigationMap(), NavigationMap(), replace(drive.navigation, roads=()), drive.navigation])
-        return Take(
-            np.stack([view.vector for view in views]),
-            np.isfinite([view.warp.pixels(size.view_width // 4, size.view_height // 4)[..., 0] for view in views]),
-            air.record,
-            scenery.block,
-            moments,
-            [each.instant for each in drive.moments],
-            np.stack([known.raster(each.odom_from_base, size) for each in drive.moments]),
-            ids,
-            labels,
-        )
-
-    return [take() for _ in range(_TAKES)]
+    seed, views = dice.getrandbits(31), [View.of(camera) for camera in random_rig(dice)]
+    air, records = Atmosphere.create(Conditions.random(seed, dice.chance(0.8)), seed), _records(views, dice, size)
+    moments = [
+        Moment.create(each, air, records, pose, dice.getrandbits(30))
+        for each, pose in zip(snapshots, poses, strict=True)
+    ]
+    for moment in moments[1:]:
+        moment.record["adaptation"] = adaptation(ticks * TICK_S)
+    known = dice.choice([NavigationMap(), NavigationMap(), replace(drive.navigation, roads=()), drive.navigation])
+    take = Take(
+        np.stack([view.vector for view in views]),
+        np.isfinite([view.warp.pixels(size.view_width // 4, size.view_height // 4)[..., 0] for view in views]),
+        air.record,
+        scenery.block,
+        moments,
+        [each.instant for each in drive.moments],
+        np.stack([known.raster(each.odom_from_base, size) for each in drive.moments]),
+        ids,
+        labels,
+    )
+    return [take]
 
 
 def _records(views: list[View], dice: Dice, size: Size) -> Array:

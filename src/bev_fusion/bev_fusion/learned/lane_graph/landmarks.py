@@ -6,6 +6,7 @@ it come and go would brake and set off again.
 
 import cmath
 import math
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -49,6 +50,19 @@ _LEADS_ON, _IS_REACHED = COLUMNS, COLUMNS + 1  # by a plain link
 _LONGEST_GAP_S = 2.0
 
 
+class _Offers(NamedTuple):
+    """One frame's links, with a row for each."""
+
+    sources: Array
+    targets: Array
+    chances: Array
+    kinds: Array
+    handles: Array
+
+    def where(self, wanted: Array) -> "_Offers":
+        return _Offers(*(each[wanted] for each in self))
+
+
 class Landmarks:
     def __init__(self) -> None:
         self._last: Instant | None = None
@@ -64,9 +78,9 @@ class Landmarks:
         rows, offers = np.zeros((len(kept), COLUMNS + 2)), _offers(links, kept)
         rows[:, :COLUMNS] = points[kept]
         rows[:, COS : SIN + 1] /= np.hypot(rows[:, COS], rows[:, SIN]).clip(1e-9)[:, None]
-        sources, targets, chances = (each[offers[3] == PLAIN] for each in offers[:3])
-        np.maximum.at(rows[:, _LEADS_ON], sources, chances)
-        np.maximum.at(rows[:, _IS_REACHED], targets, chances)
+        plain = offers.where(offers.kinds == PLAIN)
+        np.maximum.at(rows[:, _LEADS_ON], plain.sources, plain.chances)
+        np.maximum.at(rows[:, _IS_REACHED], plain.targets, plain.chances)
 
         slots, keys = np.full(len(rows), -1), np.flatnonzero(rows[:, IS_KEY])
         slots[keys] = self._match(rows[keys])
@@ -127,11 +141,11 @@ class Landmarks:
         gains[:, [IS_READ]] = is_read
         return gains
 
-    def _note_ways(self, slots: Array, offers: tuple[Array, ...], elapsed_s: float) -> None:
+    def _note_ways(self, slots: Array, offers: _Offers, elapsed_s: float) -> None:
         """Nothing is learned about a way unless both its ends are seen."""
         seen = slots[slots >= 0]
-        between = (slots[offers[0]] >= 0) & (slots[offers[1]] >= 0)
-        sources, targets, chances, kinds, handles = (each[between] for each in offers)
+        between = (slots[offers.sources] >= 0) & (slots[offers.targets] >= 0)
+        sources, targets, chances, kinds, handles = offers.where(between)
         sources, targets = slots[sources], slots[targets]
         gains = np.maximum(-math.expm1(-elapsed_s / _LINK_S), 1 / self._looks.clip(1))
         self._kinds[seen[:, None], seen] *= 1 - np.maximum(gains[seen, None], gains[seen])[..., None]
@@ -140,7 +154,7 @@ class Landmarks:
         shares = added / self._kinds[sources, targets].sum(axis=1)
         self._handles[sources, targets] += shares[:, None] * (handles - self._handles[sources, targets])
 
-    def _tables(self, rows: Array, slots: Array, offers: tuple[Array, ...]) -> tuple[Array, Array]:
+    def _tables(self, rows: Array, slots: Array, offers: _Offers) -> tuple[Array, Array]:
         known, plain = np.flatnonzero(self._rows[:, SCORE]), np.flatnonzero(rows[:, IS_KEY] == 0)
         table, count = np.vstack([self._rows[known], rows[plain]]), len(known)
         places = np.where(slots >= 0, known.searchsorted(slots), -1)
@@ -148,10 +162,10 @@ class Landmarks:
 
         offered = np.zeros((len(table), len(table) + ONWARD), np.float32)
         offered[:, : len(table)] = _in_line(table, count) * np.float32(_IN_LINE_CHANCE)
-        sources, targets = places[offers[0]], places[offers[1]]
-        along = (offers[3] == PLAIN) & (np.minimum(sources, targets) >= 0) & (np.maximum(sources, targets) >= count)
+        sources, targets = places[offers.sources], places[offers.targets]
+        along = (offers.kinds == PLAIN) & (np.minimum(sources, targets) >= 0) & (np.maximum(sources, targets) >= count)
         pairs = sources[along], targets[along]
-        offered[pairs] = np.maximum(offered[pairs], offers[2][along])
+        offered[pairs] = np.maximum(offered[pairs], offers.chances[along])
         learned = self._kinds[known[:, None], known] @ np.ones(len(KINDS), np.float32)
         is_learned = np.zeros(offered.shape, bool)
         is_learned[:count, :count] = learned > offered[:count, :count]
@@ -166,15 +180,15 @@ class Landmarks:
         return table[:, :COLUMNS], links
 
 
-def _offers(links: Array, kept: Array) -> tuple[Array, ...]:
-    """The sources, targets, chances, kinds and handles of the links between the points that are kept."""
+def _offers(links: Array, kept: Array) -> _Offers:
+    """The links between the points that are kept."""
     renamed = np.full(len(links), -1)
     renamed[kept] = np.arange(len(kept))
     sources, ranks = np.nonzero(np.isfinite(links[kept]).all(axis=2) & (links[kept, :, CHANCE] > 0.02))
     offered = links[kept[sources], ranks]
     targets = renamed[offered[:, TARGET].astype(int)]
     columns = sources, targets, offered[:, CHANCE].astype(float), offered[:, KIND].astype(int), offered[:, HANDLES]
-    return tuple(each[targets >= 0] for each in columns)
+    return _Offers(*columns).where(targets >= 0)
 
 
 def _in_line(table: Array, keys: int) -> Array:
