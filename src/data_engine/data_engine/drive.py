@@ -100,13 +100,8 @@ class Drive:
             mount = _static_transforms(bag).lookup(BASE_LINK, read_frame_id(first.header.frame_id))
             turn = mount.rotation if mount else np.eye(3)
             samples = [read_imu(message) for _, _, message in bag.messages([topic])]
-        return _by_stamp(
-            [
-                Imu(each.stamp_ns, turn @ each.angular_velocity_radps, turn @ each.acceleration_mps2)
-                for each in samples
-                if np.isfinite(each.angular_velocity_radps + each.acceleration_mps2).all()
-            ]
-        )
+        finite = (each for each in samples if np.isfinite(each.angular_velocity_radps + each.acceleration_mps2).all())
+        return _by_stamp([each.turned(turn) for each in finite])
 
     def _camera_topics(self, wanted: str) -> dict[str, str]:
         rig = load_rig(self._rig)

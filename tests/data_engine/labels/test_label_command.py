@@ -22,7 +22,6 @@ from data_engine.labels.drives import label_drives
 from data_engine.mapping.passage import trace_passage
 from data_engine.mapping.vector_map import MapLine, VectorMap
 from lanestack_cli.label_scores import lane_errors_m
-from lanestack_cli.main import main
 from lanestack_core.bags.sensor_bag import SensorBag
 from lanestack_core.camera import Camera, mount
 from lanestack_core.frame import Frame
@@ -79,17 +78,6 @@ def fleet(tmp_path_factory):
     (folder / "corrupt.mcap").write_bytes(np.random.default_rng(0).bytes(5000))
     drives = [*(record(folder / name, start) for name, start in TRIPS.items()), folder / "corrupt.mcap"]
     return SimpleNamespace(drives=drives, map=folder / "map.npz", out=folder / "labels")
-
-
-@pytest.fixture
-def lanestack(monkeypatch, capfd):
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["lanestack", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return subprocess.CompletedProcess(arguments, ended.value.code or 0, *capfd.readouterr())
-
-    return run
 
 
 @pytest.fixture

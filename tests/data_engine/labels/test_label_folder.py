@@ -5,7 +5,6 @@ import cv2
 import numpy as np
 import pytest
 import torch
-from typer.testing import CliRunner
 
 from bev_fusion.learned.layout import SIZES, UNLABELLED, Voxel
 from bev_fusion.learned.model_file import load_model as load_bev_model
@@ -15,14 +14,9 @@ from data_engine.review import apply_decisions
 from lane_perception.datasets import read_dataset
 from lane_perception.model_card import STARTER_MODEL
 from lane_perception.model_file import load_model
-from lanestack_cli.main import app
 from lanestack_core.errors import InputError
 
 SIZE = SIZES["tiny"].model_copy(update={"cells": 60})
-
-
-def lanestack(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
 def decide(out, path, verdicts):
@@ -105,28 +99,28 @@ def test_bev_labels_are_in_base_link_and_leave_out_what_is_not_known(scene):
 
 
 @pytest.mark.parametrize("with_detector", [True, False])
-def test_train_bev_learns_from_the_folder(scene, tmp_path, monkeypatch, with_detector):
+def test_train_bev_learns_from_the_folder(scene, lanestack, tmp_path, monkeypatch, with_detector):
     monkeypatch.setitem(SIZES, "tiny", SIZES["tiny"].model_copy(update={"view_height": 32}))
     if not with_detector:
         scene.labelled(tmp_path / "bare", None)
     folder, model = scene.out if with_detector else tmp_path / "bare", tmp_path / "bev.safetensors"
     quick = "--size", "tiny", "--steps", 2, "--batch-size", 2, "--clips", 2, "--frames", 2, "--workers", 0
     result = lanestack("train", "bev", folder, "--out", model, "--device", "cpu", *quick)
-    assert (result.exit_code, "nan" in result.stderr, "boxes 0," in result.stderr) == (0, False, not with_detector)
+    assert (result.returncode, "nan" in result.stderr, "boxes 0," in result.stderr) == (0, False, not with_detector)
     network, card = load_bev_model(model)
     assert card.training_data.startswith("1 model-labelled drives of")
     assert all(torch.isfinite(each).all() for each in network.parameters())
 
 
-def test_train_lanes_learns_from_the_folder(out, tmp_path):
+def test_train_lanes_learns_from_the_folder(out, lanestack, tmp_path):
     apply_decisions(out, [decide(out, tmp_path / "d.json", dict.fromkeys(range(2, 9), "reject"))])
     publish(out)
     quick = "--init", STARTER_MODEL, "--epochs", 1, "--batch-size", 2, "--workers", 0, "--device", "cpu"
-    assert lanestack("train", "lanes", out, "--out", tmp_path / "m.safetensors", *quick).exit_code == 0
+    assert lanestack("train", "lanes", out, "--out", tmp_path / "m.safetensors", *quick).returncode == 0
     assert "; 2 model-labelled pictures of" in load_model(tmp_path / "m.safetensors")[1].training_data
 
 
-def test_verdicts_change_the_lists_last_and_can_be_undone(out, tmp_path):
+def test_verdicts_change_the_lists_last_and_can_be_undone(out, lanestack, tmp_path):
     first = decide(out, tmp_path / "first.json", {3: "reject", 10: "accept"})
     result = json.loads(lanestack("review", out, first, "--json").stdout)
     assert [result[key] for key in ("applied", "accepted", "rejected", "lane_pictures")] == [2, 1, 1, 9]

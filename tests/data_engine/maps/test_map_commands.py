@@ -5,25 +5,20 @@ import sys
 import numpy as np
 import pytest
 
-from lanestack_cli.main import main
-
 pytest.importorskip("gtsam", reason="needs the engine extra")
 
 from .plain import film
 
 
 @pytest.fixture
-def command(monkeypatch, capfd, tmp_path):
+def command(lanestack, monkeypatch, tmp_path):
     """Runs `lanestack` in an empty folder, and gives its JSON, or its error if it is to fail."""
     monkeypatch.chdir(tmp_path)
 
     def run(arguments, status=0):
-        monkeypatch.setattr(sys, "argv", ["lanestack", *arguments.split(), "--json"])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        printed = capfd.readouterr()
-        assert (ended.value.code or 0) == status, printed.err
-        return printed.err if status else json.loads(printed.out)
+        ended = lanestack(*arguments.split(), "--json")
+        assert ended.returncode == status, ended.stderr
+        return ended.stderr if status else json.loads(ended.stdout)
 
     return run
 
@@ -79,6 +74,15 @@ def test_bad_input_takes_one_line_and_leaves_nothing(command, tmp_path):
         [line] = command(f"{arguments} --out new", 2).splitlines()
         assert cause in line
         assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize("words", ["map", "mine", "label --map r"])
+def test_every_command_names_a_bags_odometry_as_run_does(command, tmp_path, words):
+    film(tmp_path / "short", [10, 10])
+    if "label" in words:
+        command("reconstruct short --out r")
+
+    assert "has no odometry on /wheels; it has it on /odom" in command(f"{words} short --odom-topic /wheels --out o", 2)
 
 
 def test_without_gtsam_the_message_names_the_extra(tmp_path):

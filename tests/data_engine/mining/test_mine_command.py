@@ -1,28 +1,22 @@
 import json
 import shutil
-import sys
 from contextlib import closing
 from dataclasses import replace
 
 import pytest
 
 from data_engine.drive import Drive
-from lanestack_cli.main import main
 from lanestack_core.bags.sensor_bag import SensorBag
 
 from .road import CAMERA, LINES_M, STEP_NS, frame_at, odometry_at
 
 
 @pytest.fixture
-def mine(monkeypatch, capfd, tmp_path):
+def mine(lanestack, tmp_path):
     def run(*arguments, status=0):
-        words = ["mine", *arguments, "--out", tmp_path / "out", "--workers", 1, "--device", "cpu", "--json"]
-        monkeypatch.setattr(sys, "argv", ["lanestack", *map(str, words)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        out, err = capfd.readouterr()
-        assert (ended.value.code or 0) == status, err
-        return json.loads(out) if out else None, err
+        ended = lanestack("mine", *arguments, "--out", tmp_path / "out", "--workers", 1, "--device", "cpu", "--json")
+        assert ended.returncode == status, ended.stderr
+        return json.loads(ended.stdout) if ended.stdout else None, ended.stderr
 
     return run
 
@@ -44,12 +38,13 @@ def test_the_faulty_drive_is_mined_its_copy_dropped_and_a_corrupt_one_skipped(mi
 
     result, said = mine(*arguments)
 
-    assert [result[key] for key in ("drives", "skipped", "frames", "clips", "duplicates")] == [3, 1, 18, 1, 1]
+    assert [result[key] for key in ("drives", "frames", "clips", "duplicates")] == [3, 18, 1, 1]
+    assert [each["drive"] for each in result["skipped"]] == [str(corrupt)]
     assert said.startswith(f"skipped {corrupt}")
     [clip] = (tmp_path / "out" / "clips").iterdir()
     assert clip.name.startswith("faulty-")
     assert len(list(Drive(clip).captures())) == result["clip_frames"] == 6
-    assert mine(*arguments)[0] == result
+    assert mine(*arguments)[0] == result | {"resumed": 3}
     assert "other settings" in mine(*arguments, "--before", 1, status=2)[1]
 
 

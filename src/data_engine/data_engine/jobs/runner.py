@@ -1,12 +1,11 @@
 """Every drive's work, less what an earlier run finished."""
 
-import fcntl
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from data_engine.folder_lock import locked
 from data_engine.jobs.cluster import Cluster, connected
 from data_engine.jobs.job import Job, Outcome, Work, carry_out
 from lanestack_core.errors import InputError
@@ -32,7 +31,7 @@ def run_jobs(
     jobs = list({(job := Job.of(drive, out, settings)).folder: job for drive in drives}.values())
     if inside := next((job for job in jobs if job.folder.is_relative_to(job.drive)), None):
         raise InputError(out, f"lies within the drive {inside.drive}: choose another --out")
-    with _locked(out):
+    with locked(out):
         done = {job for job in jobs if job.receipt()}
         waiting = [job for job in jobs if job not in done]
         if not overwrite and (stale := next((job for job in waiting if job.folder.exists()), None)):
@@ -66,18 +65,3 @@ def _on_ray(work: Work, jobs: Sequence[Job], cluster: Cluster) -> Iterator[Outco
             except ray.exceptions.RayError as failure:
                 error = f"{job.drive}: its worker died each time ({type(failure).__name__})"
             yield job.outcome(error)
-
-
-@contextmanager
-def _locked(out: Path) -> Iterator[None]:
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        lock = (out / ".lock").open("w")
-    except OSError as error:
-        raise InputError(out, f"cannot be written: {error.strerror}") from error
-    with lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
-            raise InputError(out, "another command is writing there") from error
-        yield

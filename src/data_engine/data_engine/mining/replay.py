@@ -28,6 +28,7 @@ class ReplaySettings(MiningSettings):
     rig: str = ""
     vehicle: str = ""
     topic: str = ""
+    odometry_topic: str = ""
 
     @property
     def lanes(self) -> LaneSettings:
@@ -39,7 +40,7 @@ class ReplaySettings(MiningSettings):
 
 def mine_drive(settings: ReplaySettings, source: Path, folder: Path) -> dict[str, Any]:
     """Fills `folder` with clips, and gives the counts and warnings."""
-    drive, frames = Drive(source, settings.rig, settings.topic), 0
+    drive, frames = Drive(source, settings.rig, settings.topic, settings.odometry_topic), 0
     imu, planner = deque(drive.imu()), _planner(settings, drive)
     name, map_view = re.sub(r"[^\w-]+", "_", drive.name, flags=re.ASCII)[:60], _map_view(settings, drive)
     with (

@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from pydantic import BaseModel
 
+from data_engine.folder_lock import locked
 from data_engine.jobs import digest
 from data_engine.retraining.comparison import DatasetExam, Exam, MinedExam, Result, objections
 from data_engine.retraining.keepsakes import kept_pictures, refuse_tested
@@ -61,7 +62,8 @@ class RoundReport(BaseModel):
 def retrain(labels: Sequence[Path], folder: Path, settings: RoundSettings, report: Report) -> RoundReport:
     """`labels` are folders of `lanestack label`, and `folder` is the store."""
     store = Store(folder)
-    with store.locked():
+    store.check()
+    with locked(folder):
         read_card(old := store.current_model(settings.model))
         device = torch.device("cuda" if uses_cuda(settings.device) else "cpu")
         sets, samples = Sets.load(folder).joined(labels, settings.tuning.seed)

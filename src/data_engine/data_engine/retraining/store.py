@@ -1,8 +1,5 @@
 """The folder that outlasts the rounds: the sets, every round's model and report, and the promoted model."""
 
-import fcntl
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +9,6 @@ from lanestack_core.atomic_file import write_atomically
 from lanestack_core.errors import InputError
 
 MODEL_FILE, OLD_MODEL_FILE, REPORT_FILE = "model.safetensors", "old.safetensors", "report.json"
-_LOCK = ".lock"
 
 
 @dataclass(frozen=True)
@@ -45,14 +41,3 @@ class Store:
             raise InputError(self.path, "is a file, not a folder")
         if not (self.path / SETS_FILE).exists() and any(self.path.glob("[!.]*")):
             raise InputError(self.path, "is no store, and is not empty: choose a new folder")
-
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        self.check()
-        self.path.mkdir(parents=True, exist_ok=True)
-        with (self.path / _LOCK).open("w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError as error:
-                raise InputError(self.path, "another command is retraining there") from error
-            yield

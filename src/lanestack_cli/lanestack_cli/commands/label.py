@@ -6,7 +6,19 @@ from typing import Annotated
 
 import typer
 
-from lanestack_cli.commands.job_options import RayOption, WorkersOption, run_reported
+from lanestack_cli.commands.job_options import (
+    DrivesArgument,
+    OdomTopicOption,
+    RayOption,
+    RigOption,
+    TopicOption,
+    WorkersOption,
+    absolute,
+    distinct_drives,
+    finished,
+    run_reported,
+    tally,
+)
 from lanestack_cli.commands.options import Device, JsonOption
 from lanestack_cli.console import print_result, progress_bar, say
 from lanestack_core.errors import InputError
@@ -19,7 +31,7 @@ MinConfidence = Annotated[
 
 
 def label(
-    drives: Annotated[list[Path], typer.Argument(metavar="DRIVE", help="Bags, videos or folders of images.")],
+    drives: DrivesArgument,
     map_path: MapOption,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The label folder. Drives that it holds are kept.")],
     rate: Annotated[float, typer.Option(metavar="HZ", min=0.01, max=1000, help="Pictures of each camera.")] = 5,
@@ -29,9 +41,9 @@ def label(
         typer.Option(metavar="MODEL", envvar="LANESTACK_DETECTOR", help="A folder, a name on the model hub, or none."),
     ] = "auto",
     device: Annotated[Device, typer.Option(help="Where the detector runs.")] = Device.AUTO,
-    rig: Annotated[str, typer.Option(metavar="FILE", help="As for `run`.", show_default=False)] = "",
-    topic: Annotated[str, typer.Option(help="The front camera's, if a bag has several.", show_default=False)] = "",
-    odometry_topic: Annotated[str, typer.Option(help="If a bag has several.", show_default=False)] = "",
+    rig: RigOption = "",
+    topic: TopicOption = "",
+    odom_topic: OdomTopicOption = "",
     ray: RayOption = None,
     workers: WorkersOption = None,
     overwrite: Annotated[
@@ -45,31 +57,24 @@ def label(
     from data_engine.labels.drives import label_drives
     from data_engine.review import write_page
 
-    if missing := next((path for path in drives if not path.exists()), None):
-        raise InputError(missing, "no such file or folder")
+    drives = distinct_drives(drives)
     settings = LabelSettings(
-        map=map_path,
+        map=map_path.expanduser(),
         detector=_ready(detector),
         device=device.value,
         rate_hz=rate,
-        rig=rig,
+        rig=absolute(rig),
         topic=topic,
-        odometry_topic=odometry_topic,
+        odometry_topic=odom_topic,
     )
     cluster = Cluster(ray, workers, gpu=device is not Device.CPU and settings.detector != "none")
     outcomes = run_reported("Labelling", label_drives(drives, out, settings, cluster, overwrite), len(drives))
-    if all(outcome.error for outcome in outcomes):
-        raise typer.Exit(2)
-    for outcome in outcomes:
-        for warning in outcome.summary.get("warnings", ()):
-            say(f"{outcome.drive}: {warning}")
-    skipped = [{"drive": str(outcome.drive), "error": outcome.error} for outcome in outcomes if outcome.error]
+    off_map = sum(outcome.summary["off_map"] for outcome in finished(outcomes))
     result = {
         "labels": "model-labelled",
         **publish(out, min_confidence),
-        "off_map": sum(outcome.summary.get("off_map", 0) for outcome in outcomes),
-        "resumed": sum(outcome.resumed for outcome in outcomes),
-        "skipped": skipped if as_json else len(skipped),
+        "off_map": off_map,
+        **tally(outcomes, as_json),
         "review": str(write_page(out)),
     }
     print_result(result, as_json)

@@ -1,6 +1,7 @@
 """`lanestack reconstruct`, `lanestack map` and `lanestack eval autolabel`."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 from enum import Enum
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,10 +9,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lanestack_cli.commands.job_options import RayOption, WorkersOption, run_reported
+from lanestack_cli.commands.job_options import (
+    DrivesArgument,
+    OdomTopicOption,
+    RayOption,
+    RigOption,
+    TopicOption,
+    WorkersOption,
+    absolute,
+    distinct_drives,
+    finished,
+    run_reported,
+    tally,
+)
 from lanestack_cli.commands.options import Device, DeviceOption, JsonOption, ModelOption, OverwriteOption
 from lanestack_cli.console import print_result, progress_bar, results_alone, say
-from lanestack_core.errors import InputError
 
 if TYPE_CHECKING:
     from data_engine.mapping.drive_work import DriveWork
@@ -23,9 +35,6 @@ class Sensor(str, Enum):
 
 
 OutOption = Annotated[Path, typer.Option(metavar="DIR", help="Output folder.")]
-RigOption = Annotated[str, typer.Option(metavar="FILE", help="As for `run`.", show_default=False)]
-TopicOption = Annotated[str, typer.Option(help="The front camera's, in a bag with several.", show_default=False)]
-OdomTopicOption = Annotated[str, typer.Option(help="The odometry topic, in a bag with several.", show_default=False)]
 WithoutOption = Annotated[
     list[Sensor] | None, typer.Option(help="A sensor not to use. wheels is all recorded odometry.", show_default=False)
 ]
@@ -50,10 +59,8 @@ def reconstruct(
     from lanestack_cli.autolabel.map_folder import MAP_FILES, write_map
     from lanestack_core.output_folder import check_output, staged_output
 
-    names, work = (
-        (TRAJECTORY_FILE, RECONSTRUCTION_FILE, *MAP_FILES),
-        _work(without, rig, topic, odom_topic, model, device),
-    )
+    names = TRAJECTORY_FILE, RECONSTRUCTION_FILE, *MAP_FILES
+    work = _work(without, rig, topic, odom_topic, model, device)
     check_output(out, names, overwrite, [drive])
     with staged_output(out, names, overwrite) as staging, results_alone():
         summary = work(drive, staging)
@@ -64,7 +71,7 @@ def reconstruct(
 
 
 def build_map(
-    drives: Annotated[list[Path], typer.Argument(metavar="DRIVE", help="Bags, videos or folders of images.")],
+    drives: DrivesArgument,
     out: OutOption,
     without: WithoutOption = None,
     rig: RigOption = "",
@@ -86,30 +93,21 @@ def build_map(
     from lanestack_cli.autolabel.map_folder import MAP_FILES, write_map
     from lanestack_core.output_folder import check_output, staged_output
 
-    if missing := next((path for path in drives if not path.exists()), None):
-        raise InputError(missing, "no such file or folder")
-    work, order = _work(without, rig, topic, odom_topic, model, device), [path.resolve() for path in drives]
+    drives, work = distinct_drives(drives), _work(without, rig, topic, odom_topic, model, device)
     check_output(out, MAP_FILES, overwrite, drives)
-    jobs = run_jobs(
-        work, drives, out / "drives", work.fingerprint, Cluster(ray, workers, device is not Device.CPU), overwrite
-    )
-    outcomes = sorted(run_reported("Reconstructing", jobs, len(set(order))), key=lambda each: order.index(each.drive))
-    if not (done := [outcome for outcome in outcomes if not outcome.error]):
-        raise typer.Exit(2)
+    cluster = Cluster(ray, workers, gpu=device is not Device.CPU)
+    jobs = run_jobs(work, drives, out / "drives", work.fingerprint, cluster, overwrite)
+    outcomes = sorted(run_reported("Reconstructing", jobs, len(drives)), key=lambda each: drives.index(each.drive))
+    done = finished(outcomes)
     vector_map, locations = build.build_map([Reconstruction.load(each.folder / RECONSTRUCTION_FILE) for each in done])
-    skipped = [{"drive": str(outcome.drive), "error": outcome.error} for outcome in outcomes if outcome.error]
     for outcome, location in zip(done, locations, strict=True):
-        for warning in outcome.summary["warnings"]:
-            say(f"{outcome.drive}: {warning}")
         if location is None:
-            skipped.append({"drive": str(outcome.drive), "error": f"{outcome.drive}: shares no ground with the map"})
-            say(f"skipped {skipped[-1]['error']}")
+            error = f"{outcome.drive}: shares no ground with the map"
+            say(f"skipped {error}")
+            outcomes[outcomes.index(outcome)] = replace(outcome, error=error, resumed=False)
     with staged_output(out, MAP_FILES, overwrite) as staging:
-        figures = write_map(vector_map, staging)
-    counts = {"drives": len(vector_map.drives), "resumed": sum(outcome.resumed for outcome in outcomes)}
-    print_result(
-        {"labels": "model-labelled", **counts, **figures, "skipped": skipped if as_json else len(skipped)}, as_json
-    )
+        figures = {"labels": "model-labelled", "drives": len(vector_map.drives), **write_map(vector_map, staging)}
+    print_result(figures | tally(outcomes, as_json), as_json)
 
 
 def evaluate(
@@ -153,8 +151,7 @@ def _work(
     from lane_perception.stage import LaneSettings, check_settings
     from lanestack_core.rig import load_rig
 
-    load_rig(rig)
-    rig, model = (path and str(Path(path).expanduser().absolute()) for path in (rig, model))
-    check_settings(lanes := LaneSettings(model=model, device=device.value, online_calibration=False))
+    load_rig(rig := absolute(rig))
+    check_settings(lanes := LaneSettings(model=absolute(model), device=device.value, online_calibration=False))
     settings = ReconstructSettings.model_validate({"lanes": lanes, "without": [each.value for each in without or ()]})
     return DriveWork(rig, topic, odom_topic, settings)

@@ -7,7 +7,19 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from pydantic import ValidationError
 
-from lanestack_cli.commands.job_options import RayOption, WorkersOption, run_reported
+from lanestack_cli.commands.job_options import (
+    DrivesArgument,
+    OdomTopicOption,
+    RayOption,
+    RigOption,
+    TopicOption,
+    WorkersOption,
+    absolute,
+    distinct_drives,
+    finished,
+    run_reported,
+    tally,
+)
 from lanestack_cli.commands.options import Device, DeviceOption, JsonOption, ModelOption, OverwriteOption
 from lanestack_cli.console import print_result, say
 from lanestack_cli.training_progress import training_progress
@@ -32,7 +44,7 @@ Seed = Annotated[int, typer.Option(min=0, max=10**6)]
 
 
 def mine(
-    drives: Annotated[list[Path], typer.Argument(metavar="DRIVE...", help="Bags, videos or folders of images.")],
+    drives: DrivesArgument,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets clips/ and clips.json.")],
     model: ModelOption = "",
     shadow: Annotated[str, typer.Option(metavar="FILE", help="A second lane model to compare with, or starter.")] = "",
@@ -42,9 +54,10 @@ def mine(
     after: Annotated[float, typer.Option(metavar="SECONDS", help="Kept from after it.")] = 2.0,
     rate: Annotated[float, typer.Option(metavar="HZ", help="The most frames a second to judge and keep.")] = 10.0,
     detector: Annotated[str, typer.Option(metavar="MODEL", help="Shows the planner vehicles and people.")] = "none",
-    rig: Annotated[str, typer.Option(metavar="FILE", help="Rig file, if not the bag's calibration.")] = "",
     vehicle: Annotated[str, typer.Option(metavar="FILE", help="Vehicle file, for the planner.")] = "",
-    topic: Annotated[str, typer.Option(help="The image topic, in bags with several.")] = "",
+    rig: RigOption = "",
+    topic: TopicOption = "",
+    odom_topic: OdomTopicOption = "",
     device: DeviceOption = Device.AUTO,
     ray: RayOption = None,
     workers: WorkersOption = None,
@@ -57,14 +70,16 @@ def mine(
     from data_engine.mining.replay import ReplaySettings
 
     files = {"model": model, "map": map_path, "rig": rig, "vehicle": vehicle}
-    given = {name: _absolute(file) for name, file in files.items()} | {
-        "shadow_model": shadow if shadow == "starter" else _absolute(shadow),
-        "detector": "" if detector.lower() == "none" else _absolute(detector) if Path(detector).is_dir() else detector,
+    given = {name: absolute(file) for name, file in files.items()} | {
+        "shadow_model": shadow if shadow == "starter" else absolute(shadow),
+        "detector": "" if detector.lower() == "none" else absolute(detector) if Path(detector).is_dir() else detector,
         "triggers": ",".join(trigger or ()),
+        "topic": topic,
+        "odometry_topic": odom_topic,
     }
     try:
         settings = ReplaySettings.model_validate(
-            given | {"before_s": before, "after_s": after, "rate_hz": rate, "topic": topic, "device": device.value}
+            given | {"before_s": before, "after_s": after, "rate_hz": rate, "device": device.value}
         )
     except ValidationError as error:
         first = error.errors()[0]
@@ -72,19 +87,12 @@ def mine(
     for name, flag, value in (("models_disagree", "--shadow", shadow), ("map_disagrees", "--map", map_path)):
         if name in settings.triggers and not value:
             raise InputError(f"--trigger {name}", f"needs {flag}")
-    if missing := next((drive for drive in drives if not drive.exists()), None):
-        raise InputError(missing, "no such file or folder")
 
-    cluster = Cluster(ray, workers, gpu=device is not Device.CPU)
+    drives, cluster = distinct_drives(drives), Cluster(ray, workers, gpu=device is not Device.CPU)
     outcomes = run_reported("Mining", mine_drives(drives, out, settings, cluster, overwrite), len(drives))
-    if not (mined := [each for each in outcomes if not each.error]):
-        raise typer.Exit(2)  # each has had its line
-    for outcome in mined:
-        for warning in outcome.summary["warnings"]:
-            say(f"{outcome.drive}: {warning}")
-    frames = sum(each.summary["frames"] for each in mined)
-    totals = {"drives": len(mined), "skipped": len(outcomes) - len(mined), "frames": frames}
-    print_result(totals | publish(out) | {"folder": str(out / CLIPS)}, as_json)
+    mined = finished(outcomes)
+    totals = {"drives": len(mined), "frames": sum(each.summary["frames"] for each in mined), **publish(out)}
+    print_result(totals | tally(outcomes, as_json) | {"folder": str(out / CLIPS)}, as_json)
 
 
 def retrain(
@@ -136,10 +144,6 @@ def evaluate(
 
     settings = RoundSettings(None, tests or (), keep or (), Tuning(steps, _LEARNING_RATE, seed), device=device.value)
     print_result(run_loop(out, roads, unseen, settings), as_json)
-
-
-def _absolute(file: str) -> str:
-    return str(Path(file).absolute()) if file else ""
 
 
 def _described(outcome: "RoundReport") -> str:
