@@ -10,7 +10,7 @@ pytest.importorskip("gtsam", reason="needs the engine extra")
 from data_engine.mapping.build import build_map
 from data_engine.mapping.locate import locate_passage
 
-from .plain import painted, reconstruction
+from .plain import painted, reconstruction, texture
 
 HALF_M = 1.75
 
@@ -125,6 +125,68 @@ def test_a_new_drive_is_located_while_it_is_on_the_map_and_a_like_road_is_not(ju
     assert errors_m[location.confidence > 0.5].max() < 0.25
     assert (location.confidence[5:20].min() > 0.8, location.confidence[-1]) == (True, 0)
     assert locate_passage(stranger.passage, vector_map) is None
+
+
+def test_lines_that_the_model_draws_across_a_side_road_are_cut_and_the_lane_goes_on():
+    guessed = [*MAIN, straight((-20, 96.5), (145, 96.5))]
+    drive, _ = reconstruction("east", PATHS["east"], painted(LINES), guessed)
+
+    vector_map, _ = build_map([drive])
+
+    right = sorted(line.points[[0, -1], 0].tolist() for line in vector_map.lines if line.points[0, 1] < 0)
+    assert len(vector_map.lines) == 4
+    assert (right[0][1] + 20, right[1][0] + 20) == pytest.approx((58, 80), abs=2.5)
+    lane = sorted(vector_map.lanelets, key=lambda each: each.centre[0, 0])
+    assert reaches(vector_map, lane[0], lane[-1])
+    assert {each.right_marking for each in lane if 58 < each.centre[:, 0].mean() + 20 < 80} == {"none"}
+
+
+def test_a_dashed_line_stays_whole_though_a_stain_joins_two_dashes_and_one_has_worn_away():
+    dashes = [straight((x, 100), (x + 4, 100)) for x in range(0, 145, 12) if x != 96] + [straight((52, 100), (60, 100))]
+    lines = [*MAIN, straight((-20, 96.5), (145, 96.5))]
+    drive, _ = reconstruction("east", PATHS["east"], painted([lines[0], lines[2], *dashes]), lines)
+
+    assert sorted(line.marking for line in build_map([drive])[0].lines) == ["dashed", "solid", "solid"]
+
+
+def test_a_drive_is_not_laid_on_another_road_that_was_built_to_the_same_plan():
+    picture, west = painted(MAIN), straight((130, 98.25), (20, 98.25))
+    north, south = slice(1200, 1400), slice(400, 600)  # around y = 100 and y = 20
+    picture[south] = 0.6 * picture[north] + 0.8 * texture(1)[south]
+    bend = [west, arc((20, 58.25), 40, np.pi / 2, 1.5 * np.pi), straight((21, 18.25), (130, 18.25))]
+    paths = {"both": np.vstack(bend), "north": straight((30, 98.25), (115, 98.25))}
+    paths["south"] = paths["north"] - (0, 80)
+    drives = [reconstruction(name, path, picture, ()) for name, path in paths.items()]
+
+    _, locations = build_map([own for own, _ in drives])
+
+    world_from_map = aligned_by([(locations[0].track, drives[0][1])])
+    for location, (_, true) in zip(locations, drives, strict=True):
+        assert np.abs(world_from_map.apply(location.track.positions) - true.positions).max() < 0.2
+
+
+def test_a_drive_that_cuts_a_corner_does_not_make_the_oncoming_lane_its_own():
+    path = np.vstack([straight((20, 98.25), (89, 98.25)), arc((90, 118.25), 20, -np.pi / 2, 0)])
+    drive, _ = reconstruction("left", path, painted(LINES[:3]), MAIN)
+    straight_on, _ = reconstruction("east", PATHS["east"], painted(LINES[:3]), MAIN)
+
+    vector_map, _ = build_map([straight_on, drive])
+
+    assert {round(each.centre[0, 1] / 3.5) for each in vector_map.lanelets if each.centre[0, 0] < 60} == {0}
+
+
+def test_a_lane_that_branches_off_follows_the_one_that_it_leaves():
+    widening = np.interp(xs := np.arange(-20.0, 146), (50, 80), (96.5, 93))
+    lines = [MAIN[1], np.column_stack([xs, widening]), straight((75, 96.5), (145, 96.5))]
+    paths = PATHS["east"], np.column_stack([xs, widening + HALF_M])[30:150]
+    drives = [reconstruction("drive", path, painted(lines), lines)[0] for path in paths]
+
+    vector_map, _ = build_map(drives)
+
+    starts = [each for each in vector_map.lanelets if not each.predecessors]
+    ends = [each for each in vector_map.lanelets if not each.successors]
+    assert (len(starts), sorted(round(each.centre[-1, 1] / 3.5) for each in ends)) == (1, [-1, 0])
+    assert all(reaches(vector_map, starts[0], each) for each in ends)
 
 
 def test_a_drive_that_comes_round_again_closes_its_loop():

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
+from data_engine.mapping.consensus import consistent
 from data_engine.mapping.location import Location
 from data_engine.mapping.matching import match, piece_stations
 from data_engine.mapping.passage import Passage, ground_of
@@ -36,7 +37,7 @@ class Placed:
 def align(drives: Sequence[Reconstruction]) -> list[Placed | None]:
     """The largest group of drives that share ground is placed, and the others are None."""
     passages = [drive.passage for drive in drives]
-    links = [link for index in range(len(passages)) for link in _links_back(passages, index)]
+    links = consistent([link for index in range(len(passages)) for link in _links_back(passages, index)])
     pairs = np.array([(link.ours.drive, link.theirs.drive) for link in links], int).reshape(-1, 2)
     groups = connected_components(coo_matrix((np.ones(len(pairs)), pairs.T), (len(drives),) * 2), directed=False)[1]
     group = {index: passages[index] for index in np.flatnonzero(groups == np.bincount(groups).argmax()).tolist()}

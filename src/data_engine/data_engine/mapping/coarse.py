@@ -6,7 +6,9 @@ are as far apart as the pieces, that bend as they do, and that look most like th
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from heapq import nlargest
 from itertools import pairwise
+from operator import attrgetter
 
 import cv2
 import numpy as np
@@ -37,18 +39,21 @@ class Chain:
 
 
 def find_chains(ribbon: Ribbon, stations_m: Array, reference: Ribbon, apart_m: float = 0.0) -> list[Chain]:
-    """The best few, for pieces at (N,) stations PIECE_M apart. Places within `apart_m` of their own are left out."""
+    """The best few in each direction, for pieces at (N,) stations PIECE_M apart.
+
+    Places within `apart_m` of their own are left out.
+    """
     along_m, across_m = offsets_within(PIECE_M / 2 + 2)[:, None], offsets_within(PIECE_HALF_WIDTH_M)
     margin = round(2 / _CELL_M)
     pieces = [Features.of(ribbon.sample(each + along_m, across_m)).halved()[margin:-margin] for each in stations_m]
-    chains: list[Chain] = []
+    chains: dict[int, list[Chain]] = {1: [], -1: []}
     for first_m in np.arange(0, reference.spine.length_m, _SECTION_M):
         last_m = min(first_m + _SECTION_M + len(pieces) * PIECE_M, reference.spine.length_m)
         rows_m, offsets_m = np.arange(first_m, last_m, _CELL_M), offsets_within(reference.half_width_m)[::2]
         padded_m = first_m - PIECE_M / 2 + np.arange(2 * len(rows_m) + round(PIECE_M / STEP_M)) * STEP_M
         cells = reference.sample(padded_m[:, None], offsets_within(reference.half_width_m + PIECE_HALF_WIDTH_M))
         wide, bends = Features.of(cells).halved(), _bend(reference.spine, rows_m)
-        for way in (1, -1):
+        for way, found in chains.items():
             scores = []
             for station_m, piece in zip(stations_m, pieces, strict=True):
                 turned = piece[::way, ::way]
@@ -57,8 +62,9 @@ def find_chains(ribbon: Ribbon, stations_m: Array, reference: Ribbon, apart_m: f
                 unlike[np.abs(rows_m - station_m) < apart_m] = 1e6
                 scores.append((score - unlike[:, None].astype(np.float32))[::way])
             for total, which, rows, columns in _best_paths(scores):
-                chains.append(Chain(total, stations_m[which], rows_m[::way][rows], offsets_m[columns]))
-    return sorted(chains, key=lambda chain: -chain.score)[:_CHAINS]
+                found.append(Chain(total, stations_m[which], rows_m[::way][rows], offsets_m[columns]))
+    best = [chain for found in chains.values() for chain in nlargest(_CHAINS, found, attrgetter("score"))]
+    return sorted(best, key=attrgetter("score"), reverse=True)
 
 
 def _bend(spine: Spine, stations_m: Array) -> Array:

@@ -17,6 +17,7 @@ from lanestack_core.lane_graph import Lanelet, Marking
 _WIDTHS_M = 2.2, 5.5
 _SECTION_M, _SHORTEST_M = 20, 4
 _ON_A_LINE_M = 0.5
+_CORNER_M, _CROSSING = 5, 0.15  # a drive that cuts a corner is in the oncoming lane for less, or at more of a slope
 
 Pair = tuple[int, int]  # a lane's borders, on the spine's right and then on its left
 
@@ -26,8 +27,8 @@ def lay_lanes(
 ) -> list[Lanelet]:
     """Lanelets share their points with their neighbours and successors, and have no links yet."""
     count, spine = int(road.ribbon.spine.length_m) + 1, road.ribbon.spine
-    borders_m = np.reshape([border.everywhere(count) for border in borders], (-1, count))
-    sections = [(rows, _pairs(borders_m[:, rows])) for rows in _sections(borders)]
+    borders_m = np.reshape([_stretched(border, count) for border in borders], (-1, count))
+    sections = [(rows, _pairs(borders_m[:, rows])) for rows in _sections([*borders, *lines])]
     driven = _driven_ways(road, borders_m, sections)
     found: list[Lanelet] = []
     for rows, pairs in sections:
@@ -42,15 +43,22 @@ def lay_lanes(
     return found
 
 
-def _sections(borders: Sequence[Curve]) -> Iterator[slice]:
-    """Rows, of which the last is the next section's first. They are cut where a border begins or ends."""
+def _sections(curves: Sequence[Curve]) -> Iterator[slice]:
+    """Rows, of which the last is the next section's first. They are cut where a curve begins or ends."""
     cuts: list[int] = []
-    for cut in sorted({end for border in borders for end in (border.first, border.rows.stop - 1)}):
+    for cut in sorted({end for curve in curves for end in (curve.first, curve.rows.stop - 1)}):
         if not cuts or cut - cuts[-1] >= _SHORTEST_M:
             cuts.append(cut)
     for first, last in pairwise(cuts):
         for start, stop in pairwise(np.linspace(first, last, -((first - last) // _SECTION_M) + 1).round().astype(int)):
             yield slice(int(start), int(stop) + 1)
+
+
+def _stretched(border: Curve, count: int) -> Array:
+    """`everywhere`, and on to a cut that stands in for its own end."""
+    rows = np.arange(count)
+    near = (rows > border.first - _SHORTEST_M) & (rows < border.rows.stop - 1 + _SHORTEST_M)
+    return np.where(near, np.interp(rows, border.stations_m, border.offsets_m), np.nan)
 
 
 def _pairs(borders_m: Array) -> list[Pair]:
@@ -69,13 +77,14 @@ def _driven_ways(road: Road, borders_m: Array, sections: Sequence[tuple[slice, l
         for rows, pairs in sections:
             for right, left in pairs:
                 inside = (borders_m[right, rows] < path_m[rows]) & (path_m[rows] < borders_m[left, rows])
-                metres[right, left] += run.way * int(inside.sum())
+                along = np.abs(np.gradient(path_m[rows] - borders_m[right, rows])) < _CROSSING
+                metres[right, left] += run.way * int((inside & along).sum())
     return metres
 
 
 def _ways(pairs: Sequence[Pair], driven: Counter[Pair], markings: dict[int, Marking]) -> dict[Pair, int]:
     """A lane that nobody drove runs as the one beyond its dashed line does, unless that may be the centre line."""
-    ways = {pair: 1 if driven[pair] > 0 else -1 for pair in pairs if driven[pair]}
+    ways = {pair: 1 if driven[pair] > 0 else -1 for pair in pairs if abs(driven[pair]) >= _CORNER_M}
     if len(pairs) > 2:
         for known, other in [*pairwise(pairs), *pairwise(pairs[::-1])]:
             if known in ways and any(markings[border] == "dashed" for border in {*known} & {*other}):

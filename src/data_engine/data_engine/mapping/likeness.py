@@ -16,6 +16,7 @@ from lanestack_core.arrays import Array
 _ALONG, _AROUND = 41, (15, 21)  # cells
 _FAINTEST = 0.004
 _CELLS_A_SAMPLE = 10.0  # neighbours are alike, so that about this many count as one
+_STRIP, _MOST_ALIKE = 10, 0.9  # cells across, and the correlation beyond which a strip tells no more
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +50,20 @@ def texture_likeness(wide: Features, piece: Features, cells: int = 1) -> Array:
     """In standard deviations of what unrelated ground gives. Each of the pictures' cells stands for so many."""
     products, squares = _sums(wide.texture, piece.texture), _sums(wide.texture**2, piece.texture**2)
     return np.asarray(products / np.sqrt(_CELLS_A_SAMPLE / cells * (np.maximum(squares, 0) + 10)))
+
+
+def shared_information(one: Features, other: Features) -> float:
+    """In nats, of two textures that lie on one another, taken in strips along the road.
+
+    The same ground is much alike where it is flat, though not on the pavement if it is seen from the other way. A road
+    that was built to the same plan is a little alike everywhere, which may give the higher likeness, but less of this.
+    """
+    products, ours, theirs, cells = (
+        np.add.reduceat(each.sum(axis=0), np.arange(0, each.shape[1], _STRIP))
+        for each in (one.texture * other.texture, one.texture**2, other.texture**2, one.texture * other.texture != 0)
+    )
+    alike = (products / np.sqrt(ours * theirs + 1)).clip(0, _MOST_ALIKE)
+    return float(cells @ -np.log1p(-(alike**2)) / 2 / _CELLS_A_SAMPLE)
 
 
 def line_likeness(wide: Features, piece: Features) -> Array:

@@ -8,6 +8,7 @@ from scipy.ndimage import uniform_filter1d
 
 from data_engine.mapping.alignment import Placed
 from data_engine.mapping.markings import marking_at
+from data_engine.mapping.openings import without_openings
 from data_engine.mapping.roads import Road, Run
 from data_engine.mapping.spine import runs
 from data_engine.mapping.surface import Surface
@@ -44,7 +45,7 @@ def trace_road(road: Road, drives: Sequence[Placed], surface: Surface) -> tuple[
     for path_m in paths_m:
         for side in (1, -1):
             _add_missing_border(votes, path_m, side, lines_m)
-    return lines, votes.curves()
+    return without_openings(road.ribbon, lines), votes.curves()
 
 
 def map_lines(road: Road, lines: Sequence[Curve], surface: Surface, first_id: int) -> list[MapLine]:

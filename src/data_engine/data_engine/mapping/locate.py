@@ -1,6 +1,7 @@
 """A new drive's place in a map, from the look of the ground. It needs no lane model, and no hint."""
 
 from data_engine.drive import Drive
+from data_engine.mapping.consensus import consistent
 from data_engine.mapping.location import Location
 from data_engine.mapping.matching import match
 from data_engine.mapping.passage import Passage, trace_passage
@@ -21,7 +22,7 @@ def locate(drive: Drive, vector_map: VectorMap, settings: ReconstructSettings | 
 
 def locate_passage(passage: Passage, vector_map: VectorMap) -> Location | None:
     ties = [tie for ribbon in vector_map.ribbons for tie in match(passage.ribbon, ribbon)]
-    if not (links := links_of(ties, (0, passage), vector_map.surface)):
+    if not (links := consistent(links_of(ties, (0, passage), vector_map.surface))):
         return None
     location = location_of(0, passage, adjust({0: passage}, links), links)
     return location if location.confidence.any() else None

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from data_engine.mapping.coarse import LINE_WEIGHT, PIECE_HALF_WIDTH_M, PIECE_M, Chain, find_chains
-from data_engine.mapping.likeness import Features, line_likeness, texture_likeness
+from data_engine.mapping.likeness import Features, line_likeness, shared_information, texture_likeness
 from data_engine.mapping.ribbon import WEIGHT, Ribbon, offsets_within
 from data_engine.mapping.spine import STEP_M
 from lanestack_core.arrays import Array
@@ -29,7 +29,8 @@ _DRIFT, _DRIFT_M, _LOOP_M = 0.04, 3.0, 40.0
 class Tie:
     """The piece at `station_m` lies at the reference's `reference_m`. Its places x + iy go there by `turn` and `shift`.
 
-    `doubt`, from 0 to 1, is how near another alignment of the whole run came to scoring as well.
+    `information` is what the two textures share. `doubt`, from 0 to 1, is how near another alignment
+    of the whole run came to scoring as well.
     """
 
     station_m: float
@@ -38,12 +39,18 @@ class Tie:
     shift: complex
     along_sigma_m: float
     across_sigma_m: float
+    information: float = 0.0
     doubt: float = 0.0
 
     @property
     def is_recognised(self) -> bool:
         """Otherwise only the lines fit."""
         return self.along_sigma_m < _UNKNOWN_M
+
+
+def drift_m(driven_m: float) -> float:
+    """The most by which odometry is taken to be wrong after so far."""
+    return _DRIFT_M + _DRIFT * abs(driven_m)
 
 
 def piece_stations(ribbon: Ribbon) -> Array:
@@ -66,6 +73,7 @@ def match(ribbon: Ribbon, reference: Ribbon, wanted: Array | None = None) -> lis
 
 
 def _best(ribbon: Ribbon, reference: Ribbon, chains: Sequence[Chain], known: dict[int, Tie]) -> dict[int, Tie]:
+    """Of the alignments that score well above luck, the one whose ground shares most, unless another comes near."""
     tried: list[tuple[float, dict[int, Tie]]] = []
     for chain in chains:
         seed = _seed(ribbon, reference, chain)
@@ -73,17 +81,25 @@ def _best(ribbon: Ribbon, reference: Ribbon, chains: Sequence[Chain], known: dic
             ribbon is not reference or _is_loop(ribbon, seed)
         ):
             tried.append(_grown(ribbon, reference, seed, known))
-    tried.sort(key=lambda each: -each[0])
-    if not tried or tried[0][0] <= 0:
+    likely = [(score, ties) for score, ties in tried if _luck(ties) < _MOST_DOUBT * score]
+    if not likely:
         return {}
-    score, ties = tried[0]
+    score, ties = max(likely, key=lambda each: _information(each[1]))
     rivals = [
-        rival
-        for rival, others in tried[1:]
+        (2 * min(rival / score, 1) + _information(others) / (_information(ties) + 1)) / 3
+        for rival, others in tried
         if others and not any(_agrees(ribbon, each, ties) for each in others.values())
     ]
-    doubt = max([*rivals, _LUCKY_SCORE + _LUCKY_A_TIE * len(ties)]) / score
+    doubt = max([*rivals, _luck(ties) / score])
     return {index: replace(tie, doubt=doubt) for index, tie in ties.items() if doubt < _MOST_DOUBT}
+
+
+def _luck(ties: dict[int, Tie]) -> float:
+    return _LUCKY_SCORE + _LUCKY_A_TIE * len(ties)
+
+
+def _information(ties: dict[int, Tie]) -> float:
+    return sum(tie.information for tie in ties.values())
 
 
 def _place(ribbon: Ribbon, station_m: float) -> complex:
@@ -102,7 +118,7 @@ def _agrees(ribbon: Ribbon, tie: Tie, ties: dict[int, Tie]) -> bool:
 def _is_loop(ribbon: Ribbon, seed: Tie) -> bool:
     """Whether odometry can have drifted so far."""
     place = _place(ribbon, seed.station_m)
-    return abs(seed.turn * place + seed.shift - place) < _DRIFT_M + _DRIFT * abs(seed.station_m - seed.reference_m)
+    return abs(seed.turn * place + seed.shift - place) < drift_m(seed.station_m - seed.reference_m)
 
 
 def _seed(ribbon: Ribbon, reference: Ribbon, chain: Chain) -> Tie:
@@ -165,7 +181,9 @@ def _sought(ribbon: Ribbon, reference: Ribbon, station_m: float, guess: Tie) -> 
     there = complex(*found) * guess.turn + guess.shift
     reference_m = float(reference.spine.locate(np.array([there.real, there.imag]), between_m)[0])
     tie = Tie(station_m, reference_m, guess.turn, there - guess.turn * _place(ribbon, station_m), *sigmas_m)
-    return float(both[row, column]) - _CHANCE, tie
+    height, width = piece.texture.shape
+    information = shared_information(wide[row : row + height, column : column + width], piece)
+    return float(both[row, column]) - _CHANCE, replace(tie, information=information)
 
 
 def _peak(values: Array, index: int) -> float:

@@ -38,11 +38,12 @@ class End:
 
 @dataclass(frozen=True, eq=False)
 class Link:
-    """One spot, as two saw it."""
+    """One spot, as two saw it. `place` is its x + iy in the frame of our drive."""
 
     ours: End
     theirs: End
     tie: Tie
+    place: complex
 
 
 def links_of(ties: Sequence[Tie], ours: tuple[int, Passage], theirs: tuple[int, Passage] | Surface) -> list[Link]:
@@ -59,7 +60,7 @@ def links_of(ties: Sequence[Tie], ours: tuple[int, Passage], theirs: tuple[int, 
             other = _end(*theirs, tie.reference_m, _spot(theirs[1].surface, there, tie.turn * heading))
         own = _end(drive, passage, tie.station_m, _spot(passage.surface, place, heading))
         if np.isfinite(own.base_from_spot.rotation + other.base_from_spot.rotation).all():
-            links.append(Link(own, other, tie))
+            links.append(Link(own, other, tie, complex(place)))
     return links
 
 

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, permutations
+from operator import attrgetter
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -20,6 +21,7 @@ _TURN_RAD, _TURN_ENDS_M = 0.7, 10.0  # a new road begins where a drive has begun
 _LIMIT_STEP_MPS, _LEAST_LIMIT_MPS = 10 / 3.6, 20 / 3.6
 _LIMIT_REACH = 6  # lanelets
 _ALIGNED = 0.7
+_STUB_M = 30.0
 
 
 @dataclass(frozen=True)
@@ -46,9 +48,13 @@ def connect(lanelets: Sequence[Lanelet], tracks: Sequence[PoseTrack], surface: S
     lanelets = _welded(lanelets, paths)
     by_id, next_id = {each.id: each for each in _linked(lanelets)}, max((each.id for each in lanelets), default=0) + 1
     connectors: dict[tuple[int, int], Lanelet] = {}
+    driven: set[int] = set()
     for path in paths:
         last = None
         for visit in _visits(by_id, path):
+            if _is_left_to_a_connector(by_id[visit.entered], by_id[visit.left]):
+                continue
+            driven |= {visit.entered, visit.left}
             if last and visit.entered not in by_id[last.left].successors:
                 if (gap_m := visit.entered_m - last.left_m) < _SHORTEST_M:
                     continue
@@ -60,7 +66,15 @@ def connect(lanelets: Sequence[Lanelet], tracks: Sequence[PoseTrack], surface: S
                     turn = _turn(path, last.left_m, visit.entered_m + _TURN_ENDS_M)
                     connectors[ends] = Lanelet(next_id + len(connectors), left, right, turn=turn)
             last = visit
-    return _with_limits(_without_stubs(_linked([*lanelets, *connectors.values()])), paths)
+    return _with_limits(_without_stubs(_linked([*lanelets, *connectors.values()]), driven), paths)
+
+
+def _is_left_to_a_connector(entered: Lanelet, left: Lanelet) -> bool:
+    """A change out of a lane that ends or into one that begins, or the unmarked tip of a road within a junction."""
+    if entered is not left:
+        return not (entered.successors and left.predecessors)
+    is_tip = bool(left.successors) != bool(left.predecessors) and left.length_m < _TURN_ENDS_M
+    return is_tip and "none" in (left.left_marking, left.right_marking)
 
 
 def _welded(lanelets: Sequence[Lanelet], paths: Sequence[_Path]) -> list[Lanelet]:
@@ -116,19 +130,24 @@ def _linked(lanelets: Sequence[Lanelet]) -> list[Lanelet]:
     ]
 
 
-def _without_stubs(lanelets: Sequence[Lanelet]) -> list[Lanelet]:
-    """Those that lead nowhere beside a connector, or come from nowhere."""
-    by_id = {each.id: each for each in lanelets}
-
-    def is_stub(own: Lanelet) -> bool:
-        ends = not own.successors and any(len(by_id[id].successors) > 1 for id in own.predecessors)
-        return ends or (not own.predecessors and any(len(by_id[id].predecessors) > 1 for id in own.successors))
-
-    return _linked([each for each in lanelets if not is_stub(each)])
+def _without_stubs(lanelets: Sequence[Lanelet], driven: set[int]) -> list[Lanelet]:
+    """Short ends that nobody drove, and that lead nowhere from a fork, or come to a merge from nowhere."""
+    by_id, stubs = {each.id: each for each in lanelets}, set[int]()
+    for outwards, inwards in permutations((attrgetter("successors"), attrgetter("predecessors"))):
+        for tip in (each for each in lanelets if not outwards(each)):
+            chain = [tip]
+            while chain[-1].id not in driven and len(inwards(chain[-1])) == 1:
+                if sum(each.length_m for each in chain) > _STUB_M:
+                    break
+                if len(outwards(root := by_id[inwards(chain[-1])[0]])) > 1:
+                    stubs |= {each.id for each in chain}
+                    break
+                chain.append(root)
+    return _linked([each for each in lanelets if each.id not in stubs])
 
 
 def _visits(by_id: dict[int, Lanelet], path: _Path) -> Iterator[_Visit]:
-    """In the order driven. A section that the drive joins or leaves half way is not among them."""
+    """In the order driven. A section that it joins or leaves half way counts only as its first or last."""
     tree, crossings = KDTree(path.places[:-1]), []
     for lanelet in by_id.values():
         for is_start, end in ((True, 0), (False, -1)):
@@ -138,13 +157,19 @@ def _visits(by_id: dict[int, Lanelet], path: _Path) -> Iterator[_Visit]:
                 if before.imag > 0 >= after.imag and 0 <= after.real <= 1:
                     crossings.append((row + before.imag / (before.imag - after.imag), is_start, lanelet.id))
     entered: dict[int, float] = {}
+    reached_m = 0.0
     for station_m, is_start, id in sorted(crossings):
         if is_start:
             entered[id] = station_m
         elif own := [each for each in _abreast(by_id, id) if each in entered]:
             first = max(own, key=entered.__getitem__)
             if station_m - entered[first] < 2 * by_id[id].length_m:
-                yield _Visit(first, entered[first], id, station_m)
+                yield _Visit(first, entered[first], id, reached_m := station_m)
+        elif station_m < by_id[id].length_m + _SHORTEST_M:
+            yield _Visit(id, 0.0, id, reached_m := station_m)
+    last = max(entered, key=entered.__getitem__, default=None)
+    if last and entered[last] > max(reached_m, len(path.places) - by_id[last].length_m) - _SHORTEST_M:
+        yield _Visit(last, entered[last], last, len(path.places) - 1)
 
 
 def _abreast(by_id: dict[int, Lanelet], id: int) -> list[int]:
