@@ -78,6 +78,8 @@ def test_flickering_lanes_save_the_raw_frames_from_before_them(ros_node, tmp_pat
                 "odometry": odometry_fields(Odometry(stamp_ns, Pose.from_euler(x=step), 10.0)),
                 "lanes": lanes_fields(lanes, "front_optical"),
             }
+            if step % 3 == 2:  # as when the lane node or the miner is short of time
+                del sent["lanes"]
             for role, fields in sent.items():
                 publishers[role].publish(build_message(TOPICS[role].type, fields))
             executor.spin_once(0.03)
@@ -90,4 +92,5 @@ def test_flickering_lanes_save_the_raw_frames_from_before_them(ros_node, tmp_pat
     assert clip.events[0].stamp_ns >= flickers_from * 1e8
     assert 2e9 < clip.events[0].stamp_ns - frames[0].stamp_ns <= 4e9
     assert all((frame.pixels == samples(frame.stamp_ns // 10**8)).all() for frame in frames)
+    assert any(frame.stamp_ns // 10**8 % 3 == 2 for frame in frames)
     assert Drive(folder).odometry()

@@ -52,6 +52,14 @@ def test_a_clip_is_a_bag_of_the_seconds_around_its_events(tmp_path):
     )
 
 
+def test_frames_that_were_not_judged_are_kept_at_the_rate(tmp_path):
+    with closing(new_stage(tmp_path, rate_hz=5)) as stage:
+        stamps_ns = range(0, 12 * STEP_NS, STEP_NS)
+        assert not list(stage.passed_over(stamps_ns, 2 * STEP_NS))
+        drive(stage, [2], ())
+        assert list(stage.passed_over(stamps_ns, 9 * STEP_NS)) == [4 * STEP_NS, 6 * STEP_NS]
+
+
 def test_a_lasting_fault_gives_clips_of_limited_length_that_share_no_frame(tmp_path):
     clips = mined(tmp_path, range(120), range(120), longest_s=3)
     assert len(clips) == 3

@@ -81,10 +81,14 @@ class MinerNode(StackNode[Settings]):
         return None
 
     def _on_lanes(self, message: Message) -> None:
-        if self._stage.is_due(stamp_of(message)):
-            held = dict(self._frames)[stamp_of(message)]
-            if frame := held if self.settings.ring else self._read(held):
-                self._stage.process(frame, read_lanes(message))
+        if self._stage.is_due(now_ns := stamp_of(message)):
+            lanes, held = read_lanes(message), dict(self._frames)
+            for stamp_ns in [*self._stage.passed_over(held, now_ns), now_ns]:
+                frame = held[stamp_ns] if self.settings.ring else self._read(held[stamp_ns])
+                if frame and stamp_ns == now_ns:
+                    self._stage.process(frame, lanes)
+                elif frame:
+                    self._stage.keep(frame, lanes.camera)
 
     def _on_odometry(self, message: Message) -> None:
         if sample := self._odometry.read(message):

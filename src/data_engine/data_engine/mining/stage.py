@@ -2,7 +2,7 @@
 
 import uuid
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from data_engine.mining.map_view import MapView
 from data_engine.mining.settings import MiningSettings
 from data_engine.mining.trigger_set import TriggerSet
 from lane_perception.stage import LaneStage
+from lanestack_core.camera import Camera
 from lanestack_core.drawing import draw_camera_overlay
 from lanestack_core.frame import Frame
 from lanestack_core.imu import Imu
@@ -49,7 +50,7 @@ class MiningStage:
     ) -> None:
         self._triggers, self._history = TriggerSet(settings.triggers), History()
         self._shadow = LaneStage(settings.shadow) if settings.shadow else None
-        self._map_view, self._rate_hz = map_view, settings.rate_hz
+        self._map_view, self._period_ns = map_view, _JITTER * 1e9 / settings.rate_hz
         self._seen = deque(seen, _REMEMBERED_EVENTS)
         self._odometry: deque[Odometry] = deque(maxlen=_MOST_SAMPLES)
         self._imu: deque[Imu] = deque(maxlen=_MOST_SAMPLES)
@@ -72,16 +73,27 @@ class MiningStage:
     def is_due(self, stamp_ns: int) -> bool:
         """By the stamps alone, so that a file gives the same clips on any machine."""
         moments = self._history.moments
-        return not (moments and 0 <= (stamp_ns - moments[-1].stamp_ns) * 1e-9 * self._rate_hz < _JITTER)
+        return not (moments and 0 <= stamp_ns - moments[-1].stamp_ns < self._period_ns)
+
+    def passed_over(self, stamps_ns: Iterable[int], now_ns: int) -> Iterator[int]:
+        """Those of the rising stamps that were due between the last frame and this one. Their frames are to `keep`."""
+        last_ns = self._history.now.stamp_ns if self._history.moments else now_ns
+        for stamp_ns in stamps_ns:
+            if last_ns + self._period_ns <= stamp_ns <= now_ns - self._period_ns:
+                yield (last_ns := stamp_ns)
+
+    def keep(self, frame: Frame, camera: Camera) -> None:
+        """A frame that there was no time to judge. A clip needs it all the same, to be located in a map."""
+        self.cutter.add(Shot(frame, camera, tuple(self._odometry), tuple(self._imu)))
+        self._odometry.clear()
+        self._imu.clear()
 
     def process(self, frame: Frame, lanes: LaneSet) -> None:
         """`lanes` are the driving model's. The frame's pixels are held on to, so they must not change."""
         if self._history.moments and frame.stamp_ns <= self._history.now.stamp_ns:
             self._start()
         self._history.add(self._moment(frame, lanes))
-        self.cutter.add(Shot(frame, lanes.camera, tuple(self._odometry), tuple(self._imu)))
-        self._odometry.clear()
-        self._imu.clear()
+        self.keep(frame, lanes.camera)
         if self.paused or frame.stamp_ns < self._quiet_until_ns or not (fired := self._triggers.fired(self._history)):
             return
         self._quiet_until_ns, developed = frame.stamp_ns + _EVENT_PERIOD_NS, picture(frame, lanes.camera.raw)
