@@ -49,6 +49,17 @@ def test_map_skips_a_corrupt_drive_resumes_and_keeps_what_is_there(command, tmp_
     assert (tmp_path / "m/map.npz").read_bytes() == written
 
 
+def test_a_map_its_clips_and_their_labels_can_share_a_folder(command, tmp_path):
+    film(tmp_path / "good", [10] * 30)
+
+    command("map good --out all")
+    assert "is not a folder that `lanestack label` wrote" in command("review all", 2)
+    command("mine good --trigger lanes_flicker --rate 2 --out all")
+
+    assert command("label good --map all --out all")["pictures"] == 15
+    assert command("map good --out all --overwrite")["resumed"] == 1
+
+
 def test_reconstruct_writes_a_hundred_poses_a_second_even_of_a_car_that_stands(command, tmp_path):
     film(tmp_path / "still", [0] * 6)
 
@@ -68,6 +79,7 @@ def test_bad_input_takes_one_line_and_leaves_nothing(command, tmp_path):
         "reconstruct empty": "neither images nor a bag",
         "reconstruct /dev/video0": "video0",
         "map short --rig nowhere.yaml": "nowhere.yaml",
+        "map empty": "neither images nor a bag",
         "map short nowhere": "no such file",
         "eval autolabel --distance 3": "--distance",
     }.items():

@@ -20,7 +20,7 @@ from lanestack_core.errors import InputError
 from lanestack_core.rig import load_rig
 
 FORMAT_VERSION = 1
-DRIVES, CLIPS, INDEX = "drives", "clips", "clips.json"
+DRIVES, CLIPS, INDEX = "mined", "clips", "clips.json"
 
 
 def mine_drives(

@@ -96,7 +96,7 @@ def build_map(
     drives, work = distinct_drives(drives), _work(without, rig, topic, odom_topic, model, device)
     check_output(out, MAP_FILES, overwrite, drives)
     cluster = Cluster(ray, workers, gpu=device is not Device.CPU)
-    jobs = run_jobs(work, drives, out / "drives", work.fingerprint, cluster, overwrite)
+    jobs = run_jobs(work, drives, out / "reconstructions", work.fingerprint, cluster, overwrite)
     outcomes = sorted(run_reported("Reconstructing", jobs, len(drives)), key=lambda each: drives.index(each.drive))
     done = finished(outcomes)
     vector_map, locations = build.build_map([Reconstruction.load(each.folder / RECONSTRUCTION_FILE) for each in done])
