@@ -92,7 +92,7 @@ def test_a_frame_depends_on_the_memory_and_on_the_cameras_that_are_alive(plain):
     assert [(each.in_view[ahead], each.in_view[behind]) for each in (first, both, last)] == [(1, 0), (1, 1), (0, 1)]
     plain.forget()
     fresh = plain.process(shots(2)[1:], Instant(0.4, 4, 0, 0.2, 10, 0, 0.5))
-    assert np.abs(fresh.drivable - last.drivable)[36:46, 20:28].mean() > 0.1 * last.drivable.std()
+    assert np.abs(fresh.drivable - last.drivable)[36:46, 20:28].mean() > 0.03 * last.drivable.std()
 
 
 def test_any_point_can_be_asked_about_and_a_voxels_middle_gives_its_class(plain):

@@ -74,7 +74,7 @@ class Painter:
         return replace(stage, views=self._device.put(views), layout=views)
 
     def _pixels(self, found: DeviceLabels, covered: Tensor, level_per_axial: Tensor) -> tuple[Tensor, ...]:
-        """Each view's classes, its ranges, and how many of its pixels show each box."""
+        """Each view's classes, its ranges, its nearest boxes, and how many of its pixels show each box."""
         classes, depth, boxes = (
             self._tensor(each).view(covered.shape) for each in (found.classes, found.depth, found.box_indices)
         )
@@ -85,7 +85,9 @@ class Painter:
         shows = covered.flatten(1) & (boxes >= 0) & (boxes < count)
         slots = torch.where(shows, boxes, torch.arange(boxes.shape[1], device=boxes.device) % count)
         pixels = nearness.new_zeros(len(boxes), count).scatter_add(1, slots, shows.float())
-        return self._pixel_of[classes[:, ::2, ::2].long()], log_ranges, pixels
+        from_last = F.max_pool2d(((count - boxes) * shows).view(covered.shape).float(), 4)
+        nearest = torch.where(from_last > 0, count + 1 - from_last, 0).byte()
+        return self._pixel_of[classes[:, ::2, ::2].long()], log_ranges, nearest, pixels
 
     def _voxels(self, found: DeviceLabels, counts: list[int]) -> tuple[Tensor, ...]:
         """Each take's ground, its drivable cells, and its probes with their classes and flow."""
@@ -107,17 +109,17 @@ class Painter:
         return ground.half(), (surface == Voxel.ROAD).byte(), *probes
 
     def _clip(
-        self, take: Take, light: Tensor, classes: Tensor, ranges: Tensor, pixels: Tensor, *voxels: Tensor
+        self, take: Take, light: Tensor, classes: Tensor, ranges: Tensor, boxes: Tensor, pixels: Tensor, *voxels: Tensor
     ) -> Clip:
         ids, times = self._put(take.box_ids), np.array([each.time_s for each in take.instants])
         lately = self._put((times[:, None] >= times) & (times[:, None] - times <= REMEMBERED_S))
         shown = lately[..., None] & (pixels.sum(1) >= _SHOWS)
         known = ((ids[:, :, None, None] == ids) & shown[:, None]).flatten(2).any(2)
         views = self._put(take.views).expand(len(light), -1, -1)
-        by_camera = (light, UNSEEN), (views, 1), (classes, UNLABELLED), (ranges, math.nan)
-        light, views, classes, ranges = (_with_dead_cameras(*each) for each in by_camera)
+        by_camera = (light, UNSEEN), (views, 1), (classes, UNLABELLED), (ranges, math.nan), (boxes, 0)
+        light, views, *images = (_with_dead_cameras(*each) for each in by_camera)
         labels = {name: self._put(each) for name, each in take.labels.items()}
-        dense = light, views, self._put(take.navigation), classes, ranges, *(each.clone() for each in voxels), known
+        dense = light, views, self._put(take.navigation), *images, *(each.clone() for each in voxels), known
         return Clip(take.instants, Examples(*dense, **labels))
 
     def _put(self, array: Array) -> Tensor:

@@ -21,19 +21,26 @@ _ROUTE_M = 5000.0
 
 
 class Tour:
-    """It keeps its distance and stops at signals, but gives way to nobody."""
+    """It keeps its distance and stops at signals, but gives way to nobody. `pace` is of its first speed."""
 
     def __init__(
-        self, world: World, traffic: TrafficSettings, seed: int, start_m: float, first_lane: int | None = None
+        self,
+        world: World,
+        traffic: TrafficSettings,
+        seed: int,
+        start_m: float,
+        first_lane: int | None = None,
+        pace: float = 1.0,
     ) -> None:
         dice, self._world = Dice(f"tour {seed}"), world
         self.route = Route(world, world.route(seed, _ROUTE_M, first_lane))
-        self._station_m, self._haste = min(start_m, self.route.length_m / 2), dice.uniform(0.6, 1.1)
+        latest_m = max(self.route.length_m - 4 * _GAP_M, 0)
+        self._station_m, self._haste = min(start_m, latest_m), dice.uniform(0.6, 1.1)
         self._weave_m, self._weave_radps = dice.uniform(0, 0.6), dice.uniform(0.2, 0.7)
         self.time_s = 0.0
         place, yaw, curvature = self.route.course_at(self._station_m)
         start = place.real, place.imag, yaw
-        self.car = Car(Vehicle(), Dynamics(), world.ground, seed, start, self._free_speed(), curvature)
+        self.car = Car(Vehicle(), Dynamics(), world.ground, seed, start, pace * self._free_speed(), curvature)
         ahead = self.route.ids[self.route.index_at(self._station_m) :]
         self.traffic = Traffic(world, traffic, seed, self.car.actor, ahead, lambda *near: obstacles_near(world, *near))
         self._obstacles = Obstacles(world, _LOOKOUT_M, with_scenery=False)

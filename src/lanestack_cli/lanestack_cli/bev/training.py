@@ -55,7 +55,8 @@ def train(
         if resume:
             trainer.resume(state)
         prepare, finish, credit = _source(data, card.size, device, [schedule.seed, rank], stack)
-        card = card.model_copy(update={"training_data": "; ".join(filter(None, [card.training_data, credit]))})
+        sources = [*card.training_data.split("; "), credit]
+        card = card.model_copy(update={"training_data": "; ".join(dict.fromkeys(filter(None, sources)))})
         supply = stack.enter_context(closing(Supply(prepare, trainer.first_job, data.workers, say)))
         seed = [schedule.seed, rank, trainer.step]
         replay = Replay(lambda *order: finish(supply.take(*order)), card.size, data.clips, data.plays, device, seed)

@@ -23,6 +23,7 @@ from bev_fusion.learned.network.objects import ObjectHeads
 from bev_fusion.learned.network.occupancy import OccupancyDecoder
 from bev_fusion.learned.network.signs import SignReader
 from bev_fusion.learned.network.temporal import Recalled, Temporal
+from bev_fusion.learned.network.votes import Voter, Votes
 
 _SEARCH_M = (-2.5, -1.2, -0.4, 0.4, 1.2, 2.5)  # over the car's own plane, to find the ground
 _OVER_GROUND_M = (0.0, 0.6, 1.4, 2.8, 5.6)  # the last two are where signals hang
@@ -35,6 +36,7 @@ class Coarse(NamedTuple):
     """Maps are (B, C, X, Y), in cells of 1 m, and `rough_ground` of 2 m."""
 
     images: ImageFeatures
+    votes: Votes
     rough_ground: Tensor
     pushed: Tensor  # for the queue
     map: Tensor
@@ -60,7 +62,7 @@ class BevNetwork(nn.Module):
         self.size, unit, columns = size, size.unit, 3 * size.unit // 2
         position = encode_position(torch.from_numpy(size.centres(1))).permute(2, 0, 1)[None]
         self.register_buffer("position", position, persistent=False)
-        self.images, self.pixel_classes = ImageEncoder(size), nn.Conv2d(unit, PIXEL_CLASSES, 1)
+        self.images, self.pixel_classes = ImageEncoder(size), Exact(unit, PIXEL_CLASSES)
 
         self.search = SpatialAttention(size, 2.0, _SEARCH_M, (3 * unit, POSITION_CHANNELS, unit, 2 * unit))
         self.rough_position, self.rough = (
@@ -70,6 +72,7 @@ class BevNetwork(nn.Module):
         self.rough_ground, self.rough_out = Exact(2 * unit, 1), Conv(2 * unit, 3 * unit, 1)
         self.attention = SpatialAttention(size, 1.0, _OVER_GROUND_M, (3 * unit, 3 * unit, 2 * unit, 3 * unit))
         self.own_position, self.present = nn.Conv2d(POSITION_CHANNELS, 3 * unit, 1), Conv(3 * unit, 3 * unit)
+        self.voter = Voter(size)
 
         self.temporal, self.navigation = Temporal(size), nn.Conv2d(2, 3 * unit, 5, padding=2, bias=False)
         self.decoder = Hourglass((3 * unit, 4 * unit, 5 * unit), (0, 1, 1))
@@ -91,10 +94,11 @@ class BevNetwork(nn.Module):
 
         queries = enlarged(self.rough_out(rough), self.position) + self.own_position(self.position)
         found, in_view = self.attention(images.wide, images.cues, views, queries, _smoothly(rough_ground, 2))
-        present = self.present(found + queries)
+        votes, voted = self.voter(images, views)
+        present = self.present(found + queries + voted)
         memory = self.temporal(present, in_view, recalled)
         bev = self.decoder(memory + enlarged(self.navigation(channels_last(navigation)), memory))
-        return Coarse(images, rough_ground, present[:, : self.size.unit], memory, bev, in_view)
+        return Coarse(images, votes, rough_ground, present[:, : self.size.unit], memory, bev, in_view)
 
     def fine(self, coarse: Coarse, views: Tensor) -> Fine:
         finer, ground = channels_last(F.pixel_shuffle(self.finer(coarse.bev), 2)), _smoothly(coarse.rough_ground, 4)

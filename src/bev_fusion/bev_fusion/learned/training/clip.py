@@ -18,6 +18,7 @@ class Examples(NamedTuple):
     navigation: Tensor
     pixel_classes: Tensor  # (N, H / 4, W / 4)
     log_ranges: Tensor  # (N, H / 8, W / 8), on the level
+    pixel_boxes: Tensor  # (N, H / 8, W / 8): 1 + the index of the nearest box that shows there, or 0
     ground: Tensor
     drivable: Tensor
     probes: Tensor  # (PROBES, 3) points at which to ask the occupancy decoder

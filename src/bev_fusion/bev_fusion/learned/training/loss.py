@@ -10,7 +10,7 @@ from bev_fusion.learned.network.temporal import Recalled
 from bev_fusion.learned.training.clip import Examples
 from bev_fusion.learned.training.lane_loss import ask_lanes, lane_losses, sign_loss
 from bev_fusion.learned.training.measures import binary, cross_entropy, distance, mean
-from bev_fusion.learned.training.object_loss import ask_objects, object_losses
+from bev_fusion.learned.training.object_loss import ask_objects, object_losses, vote_losses
 
 _PIXEL_WEIGHTS = {Voxel.FREE: 0.3, Voxel.CAR: 2, Voxel.TRUCK: 2, Voxel.POLE: 3} | dict.fromkeys(Pixel, 4.0)
 _PIXEL_WEIGHTS |= dict.fromkeys((Voxel.UNKNOWN, Voxel.BICYCLE, Voxel.PEDESTRIAN, Pixel.SIGN, Pixel.SIGNAL), 8.0)
@@ -33,7 +33,7 @@ class Objective(nn.Module):
         with torch.autocast(truth.light.device.type, torch.bfloat16, enabled=half):
             coarse = network.coarse(truth.light, truth.views, truth.navigation.float(), recalled)
             fine = network.fine(coarse, truth.views)
-            pixels = network.pixel_classes(coarse.images.sharp)
+            pixels = network.pixel_classes.map(coarse.images.sharp)
             voxels, flow = network.occupancy.at(fine.columns, fine.ground, truth.probes)
             _, points, wanted, _ = lanes = ask_lanes(network.lanes, coarse.bev, truth, size)
             poses = (each.detach() for each in (coarse.rough_ground, points.places, points.headings))
@@ -47,6 +47,7 @@ class Objective(nn.Module):
         losses = self._images(coarse, pixels, truth) | _surface(coarse, fine, truth) | occupancy
         losses["signs"] = sign_loss(signs, truth)
         losses |= lane_losses(*lanes, truth, size) | object_losses(fine, *objects, truth, size)
+        losses |= vote_losses(coarse.votes, truth, size)
         return losses, coarse.pushed.detach(), coarse.map.detach()
 
     def _images(self, coarse: Coarse, pixels: Tensor, truth: Examples) -> dict[str, Tensor]:

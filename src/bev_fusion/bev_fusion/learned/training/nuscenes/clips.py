@@ -19,6 +19,7 @@ from bev_fusion.learned.training.labels import box_labels, lane_labels
 from bev_fusion.learned.training.nuscenes.lidar import log_ranges, occupancy_labels, read_sweep
 from bev_fusion.learned.training.nuscenes.road_map import RoadMap, read_road_map
 from bev_fusion.learned.training.nuscenes.tables import KeyFrame, Recording, find_tables, read_recordings
+from bev_fusion.learned.training.outlines import outlined
 from bev_fusion.learned.views import MAX_CAMERAS, View
 from lanestack_core.arrays import Array
 from lanestack_core.camera import Camera
@@ -95,10 +96,12 @@ class NuScenes:
 
 
 def on_device(clips: Sequence[HostClip], device: torch.device) -> list[Clip]:
-    return [
-        Clip(instants, Examples(**{name: torch.from_numpy(each).to(device) for name, each in arrays.items()}))
-        for instants, arrays in clips
-    ]
+    def examples(arrays: dict[str, Array]) -> Examples:
+        there = {name: torch.from_numpy(each).to(device) for name, each in arrays.items()}
+        shown = outlined(there["boxes"], there["box_known"], there["views"], there["log_ranges"].shape[2:])
+        return Examples(**there, pixel_boxes=shown)
+
+    return [Clip(instants, examples(arrays)) for instants, arrays in clips]
 
 
 _road_map = lru_cache(maxsize=4)(read_road_map)
