@@ -69,6 +69,13 @@ def test_at_a_blind_corner_the_car_creeps_until_it_sees_and_then_crosses():
     assert wary.x[-1] > 56
 
 
+@pytest.mark.parametrize(("speed", "height", "ghosts"), [(10, 3.2, 1), (1, 3.2, 0), (10, 1.5, 0)])
+def test_a_truck_that_seems_to_stand_in_the_road_across_is_no_shield_until_the_car_is_slow(speed, height, ghosts):
+    truck = car(5, 49.75 - 14j, size=(9, 2.4, height), yaw=np.pi / 2)
+    _, found = Street(crossroads(control="yield"), [truck], STRAIGHT_ON).search(at=15, speed=speed)
+    assert len(found.ghosts) == ghosts
+
+
 def test_a_hidden_road_that_has_to_give_way_to_us_does_not_slow_the_car():
     lanes = [replace(each, control="stop") if each.id == 21 else each for each in crossroads()]
     plan, found = Street(lanes, route=STRAIGHT_ON, blocks=[HOUSE]).search(at=15)

@@ -8,7 +8,7 @@ import pytest
 from lanestack_core.pose import Pose
 from planner.stage import Destination
 
-from .roads import VEHICLE
+from .roads import VEHICLE, planner
 from .streets import LEFT_TURN, LINE_M, RIGHT_TURN, Street, car, crossroads, lane, two_lanes, two_way
 
 MIDDLE_M = VEHICLE.front_m - VEHICLE.length_m / 2
@@ -93,9 +93,13 @@ def test_the_car_waits_at_a_red_light_and_leaves_on_green():
     assert driven.bumper_m[-1] > LINE_M + 3
 
 
-@pytest.mark.parametrize(("start_m", "stops"), [(-10, True), (26, False)])
-def test_amber_stops_the_car_unless_it_is_too_near(start_m, stops):
-    driven = Street(crossroads(), signal=lambda t: "amber" if t < 3 else "red").drive(6, at=start_m, speed=11)
+@pytest.mark.parametrize(
+    ("start_m", "first", "stops"),
+    [(-10, "green", True), (26, "amber", False), (13, "green", False), (13, "amber", True)],
+)
+def test_amber_stops_the_car_unless_it_is_too_near_or_has_only_just_come(start_m, first, stops):
+    street = Street(crossroads(), signal=lambda t: first if t == 0 else "amber" if t < 3 else "red")
+    driven = street.drive(6, at=start_m, speed=11)
     assert (driven.bumper_m[-1] < LINE_M) == stops
     assert stops or driven.speed.min() > 10
 
@@ -182,3 +186,21 @@ def test_a_destination_that_cannot_be_reached_leaves_the_car_following_the_road(
     plan, _ = Street().search(destination=destination)
     assert (plan.status, plan.speed.min()) == ("ok", pytest.approx(10))
     assert np.abs(plan.y).max() < 0.1
+
+
+def test_a_lane_that_ends_at_short_notice_is_left_before_its_end():
+    driven = Street(two_lanes(right_ends_m=26)).drive(5, speed=12)
+    assert np.interp(26, driven.x, driven.y) > 2.4
+    assert driven.x[-1] > 35
+
+
+def test_with_no_gap_the_car_keeps_room_to_pull_out_of_a_lane_that_ends():
+    file = [car(id, 30 - 6 * id + 3.5j, 12) for id in range(1, 16)]
+    driven = Street(two_lanes(right_ends_m=32), file).drive(4.5, speed=12)
+    assert (driven.bumper_m[-1] < 27, driven.speed[-1] < 1, driven.hit.any()) == (True, True, False)
+
+
+def test_a_turn_that_is_begun_is_not_given_up_across_the_oncoming_lane():
+    street = Street(crossroads(), [car(5, 88 + 3.5j, -11)], LEFT_TURN)
+    plan = planner().process(street.scene(at=45 + 1.4j, yaw=0.54, speed=2.5, curvature=0.1))
+    assert plan.speed[-1] > 3

@@ -15,4 +15,4 @@ def test_a_start_beside_the_lane_excuses_that_side_alone(side, end, expected):
     offsets = side * np.array([[2, end, 9]])  # the last is beyond the known road
     candidates = SimpleNamespace(goals=[goal], station=np.array([[0, 15, 30]]), offset=offsets)
 
-    assert violation(candidates, SimpleNamespace(vehicle=vehicle)) == pytest.approx([expected])
+    assert violation(candidates, SimpleNamespace(vehicle=vehicle, impatience=0)) == pytest.approx([expected])

@@ -16,7 +16,7 @@ from planner.options.lines import line_goals
 from planner.options.stop_lines import StopLines
 from planner.options.swerves import swerved
 from planner.others.forecast import forecast
-from planner.others.ghosts import hidden_vehicles, hidden_walkers
+from planner.others.ghosts import hidden_vehicles, hidden_walkers, screens_among
 from planner.others.intents import intents
 from planner.others.sight import Sight
 from planner.others.tracks import Track
@@ -31,9 +31,11 @@ from planner.settings import PlannerSettings
 from planner.situation import Situation
 from planner.smoothing import smoothed
 from planner.speed_limit import WALK_MPS
+from planner.steering import SLOWEST_MPS
 
 _LINE_RESPONSES_S = 0.8, 1.3, 2.0
 _EDGING_RESPONSE_S, _EDGING_M = 0.4, 3.0
+_RESPONSES, _HASTY = 4.0, 0.6  # that a change of lane takes, and the share to which one may be cut
 _POOR = 3.0  # a plan that costs less is not worth looking into other lanes for
 _WAITS_S, _CREEPS_M = 1.5, 2.5
 _BEYOND_SIGHT_M = 60.0
@@ -99,34 +101,35 @@ class Deliberation:
         if settings.ghosts:
             sight = Sight.of(tracks, situation.solids.standing, vehicle)
             walkers = hidden_walkers(goal, tracks, lanes, sight, vehicle, settings)
-            for ghost, intent in hidden_vehicles(goal, lanes, sight) if goal.lanes else ():
+            screens = screens_among(tracks) if situation.start.speed > 2 * settings.creep_speed_mps else []
+            for ghost, intent in hidden_vehicles(goal, lanes, sight, screens) if goal.lanes else ():
                 futures.append(intent._replace(user=len(tracks)))
                 tracks.append(ghost)
         stamp_ns = situation.scene.stamp_ns
         if self._moved_ns is None or situation.start.speed > settings.creep_speed_mps:
             self._moved_ns = stamp_ns
-        creeps_m = _CREEPS_M * ((stamp_ns - self._moved_ns) * 1e-9 > _WAITS_S)
+        situation = replace(situation, tracks=tracks, waited_s=(stamp_ns - self._moved_ns) * 1e-9)
         others = forecast(futures, tracks, roads, settings)
-        return Surroundings(replace(situation, tracks=tracks), others, walkers, target, kept_mps, creeps_m)
+        return Surroundings(situation, others, walkers, target, kept_mps, _CREEPS_M * (situation.waited_s > _WAITS_S))
 
     def _courses(
         self, goals: Sequence[Goal], situation: Situation, lanes: LaneMap, around: Surroundings
     ) -> list[Course]:
-        areas = around.target.areas if around.target else ()
+        areas, speed = around.target.areas if around.target else (), situation.start.speed
         bent = [each for goal in goals for each in swerved(goal, situation, lanes, areas)]
-        courses = [Course(goal, response_s, around) for goal in bent for response_s in self._responses_s(goal)]
-        if situation.start.speed < 2 * WALK_MPS:
+        courses = [Course(goal, response_s, around) for goal in bent for response_s in self._responses_s(goal, speed)]
+        if speed < 2 * WALK_MPS:
             aside = [goal for goal in bent if goal.lanes and (goal.swerve_m or abs(goal.reference.points[0]) > 1)]
             courses += [Course(goal, _EDGING_RESPONSE_S, around, _EDGING_M) for goal in aside]
         return courses
 
-    def _responses_s(self, goal: Goal) -> Sequence[float]:
-        """Lines are uncertain, so the costs choose how closely to follow them. A change of lane is slower."""
+    def _responses_s(self, goal: Goal, speed: float) -> Sequence[float]:
+        """Lines are uncertain, so the costs choose how closely to follow them. A change is slower, given room."""
         if not goal.lanes:
             return _LINE_RESPONSES_S
-        return [
-            self._settings.steering_response_s * float(np.interp(abs(goal.reference.points[0]), (0.5, 2), (1, 1.5)))
-        ]
+        usual_s = self._settings.steering_response_s
+        slower_s = usual_s * float(np.interp(abs(goal.reference.points[0]), (0.5, 2), (1, 1.5)))
+        return [min(slower_s, max(goal.room_m / (_RESPONSES * max(speed, SLOWEST_MPS)), _HASTY * usual_s))]
 
     def _remember(self, winner: Scored, tracks: Sequence[Track]) -> None:
         orders, decided = winner.branch.outcome.order.tolist(), winner.branch.decided.tolist()

@@ -27,6 +27,7 @@ class Goal:
     From a lane graph, a goal has the ids of its `lanes`, and arrays with a value for each of STATIONS_M: the
     `speed_limit_mps`, and `edges_m`, the (2, N) offsets of the road's right and left edge. `detour` counts the lane
     changes that it leaves to be made for the route, and `swerve_m` is how far it leaves its lane to pass something.
+    The car has to be in its lane within `room_m`, where the one that it is in ends.
     """
 
     reference: Reference
@@ -42,6 +43,7 @@ class Goal:
     stops: tuple[Stop, ...] = ()
     detour: float = 0.0
     swerve_m: float = 0.0
+    room_m: float = math.inf
 
     @property
     def stop_m(self) -> float:

@@ -12,7 +12,7 @@ from planner.reference import STEP_M
 X, Y, YAW, CURVATURE, STATION, OFFSET = range(6)
 FREELY = np.empty(0)
 
-_SLOWEST_MPS = 4.0  # below this, the steering responds over a distance instead of a time
+SLOWEST_MPS = 4.0  # below this, the steering responds over a distance instead of a time
 _MAX_APPROACH_RAD, _MAX_CLOSING = 0.7, 0.4  # the latter is a curvature
 _UNDOING, _PREVIEW, _PREVIEW_ROWS = 0.6, 1.4, 12
 
@@ -32,7 +32,7 @@ class Steering(NamedTuple):
     def of(cls, vehicle: Vehicle, curvature: float, speed: float, response_s: float) -> "Steering":
         return cls(
             curvature,
-            max(speed, _SLOWEST_MPS) * response_s,
+            max(speed, SLOWEST_MPS) * response_s,
             vehicle.max_curvature_per_m,
             vehicle.max_steering_rate_radps / vehicle.wheelbase_m,
             vehicle.wheelbase_m,

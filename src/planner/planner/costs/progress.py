@@ -15,4 +15,4 @@ def cost(candidates: Candidates, situation: Situation) -> Array:
     """Each is compared with an empty road to its own goal: a lane is no better for being seen further."""
     lost = np.array([branch.course.free[:, -1] - branch.profile[:, -1] for branch in candidates.branches])
     edging = np.array([branch.course.edging_m > 0 for branch in candidates.branches])
-    return np.asarray(np.maximum(lost @ _WORTH, 0) / _NOTICED_M + _EDGING * edging)
+    return np.asarray(np.maximum(lost @ _WORTH, 0) * (1 + situation.impatience) / _NOTICED_M + _EDGING * edging)

@@ -7,7 +7,7 @@ from planner.candidates import Candidates
 from planner.situation import Situation
 
 REASON = "cannot stay in the lane"
-_TOLERANCE_M = 0.4
+_TOLERANCE_M, _STUCK_M = 0.4, 1.0  # a car that stands askew could otherwise never set off
 
 
 def violation(candidates: Candidates, situation: Situation) -> Array:
@@ -18,4 +18,4 @@ def violation(candidates: Candidates, situation: Situation) -> Array:
     offset = candidates.offset * known
     # A start beside the lane excuses that side alone.
     left, right = (side.max(axis=1) - np.maximum(room, side[:, 0]) for side in (offset, -offset))
-    return np.asarray(np.maximum(np.maximum(left, right) - _TOLERANCE_M, 0))
+    return np.asarray(np.maximum(np.maximum(left, right) - _TOLERANCE_M - _STUCK_M * situation.impatience, 0))

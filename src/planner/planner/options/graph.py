@@ -11,15 +11,17 @@ from lanestack_core import polyline
 from lanestack_core.arrays import Array
 from planner.goals import Goal, Stop
 from planner.lane_map import LaneMap, Match
-from planner.motion import TIMES_S
+from planner.motion import TIMES_S, within
 from planner.options.body import axle_reference
 from planner.options.routes import LEFT, Routes, Way
 from planner.options.stop_lines import SHORT_OF_THE_LINE_M, StopLines
+from planner.pedals import DISTANCE, Pedals
 from planner.reference import STATIONS_M, STEP_M
 from planner.search.arrival import Target
 from planner.situation import Situation
 
 _SIDES = {LEFT: "left", -LEFT: "right"}
+_TO_PULL_OUT_M = 6.0  # is left before the end of a lane, if the brakes allow
 _CHANGE_S, _SHORTEST_CHANGE_M = 3.0, 14.0
 _EARLY_SHARE = 0.15  # of a change lies before the beginning of its lane
 _URGENT_M = 200.0  # a change that is due within this counts double
@@ -27,7 +29,7 @@ _ASTRAY_M, _LOST = 30.0, 3.0  # this far off the route counts as a change of lan
 _LATER_S, _PLACES_M = (0.5, 2.5), 15.0  # later changes begin at fixed places, or they could be put off for ever
 _LATENESS = (0, 1.5, 4), (0.15, 0.25, 0.4)  # seconds, and the share of the cost of not changing at all
 _BEHIND = 8  # rows that are smoothed too, so that the reference does not shift as the car drives into a bend
-_JUNCTION_ROOM_M = 1.0
+_JUNCTION_ROOM_M, _NEAR_M = 1.0, 45.0
 
 
 class GraphGoals:
@@ -46,7 +48,8 @@ class GraphGoals:
         self.first: list[Goal] = []
         self._spare: list[tuple[int, int]] = []
         if own := self._own_lane():
-            self._own_way = self._routes.way(own.lane, own.station_m + self._stations[-1], self._taken)
+            way = self._routes.way(own.lane, own.station_m + self._stations[-1], self._taken)
+            self._own_way = self._left_in_time(way, own.station_m)
             self._own, self._own_m = self._trace(self._own_way, own.station_m), own.station_m
             self.first = [self._goal(self._own_way, own.station_m, self._own)]
             effort = self._routes.effort
@@ -66,7 +69,8 @@ class GraphGoals:
         """Where lanes overlap, the one that the car was taking, or that its route takes."""
         (matches,) = self._lanes.matches(np.zeros((1, 3)))
         roads = [match for match in matches if self._lanes.lanes[match.lane].kind == "road"]
-        inside = [match for match in roads if abs(match.offset_m) <= match.half_width_m] or roads
+        turning = {lane for lane in self._taken if self._lanes.lanes[lane].turn != "none"}  # no paint marks those
+        inside = [each for each in roads if abs(each.offset_m) <= each.half_width_m or each.lane in turning] or roads
         effort, on_route = self._routes.effort, self._routes.on_route
         return min(
             inside,
@@ -93,7 +97,8 @@ class GraphGoals:
         way = self._routes.way(lane, start_m + self._stations[-1], self._taken)
         traced, name = self._trace(way, start_m), f"change to the {_SIDES[side]} lane"
         goal = self._goal(way, start_m, traced)
-        yield replace(goal, name=name, detour=goal.detour or self._straying(way))
+        room_m = self._dead_end_m(self._own_way) - self._own_m
+        yield replace(goal, name=name, detour=goal.detour or self._straying(way), room_m=room_m)
         speed = self._situation.start.speed
         length_m, own = max(_CHANGE_S * speed, _SHORTEST_CHANGE_M), self.first[0]
         for later_m in self._later_m(speed, length_m) if later_too and speed > 2 else ():
@@ -104,6 +109,16 @@ class GraphGoals:
                 # It stands in for staying in lane while the car draws level with a gap, so it is that lane's goal.
                 detour = goal.detour + float(np.interp(later_m / speed, *_LATENESS)) * (own.detour - goal.detour)
                 yield replace(goal, name=f"{name} in {later_m:.0f} m", detour=detour, lanes=own.lanes)
+
+    def _left_in_time(self, way: Way, station_m: float) -> Way:
+        """A lane that has to be left, and is lost from view so near, may well end there."""
+        seen_m = sum(self._lanes.lengths_m[lane] for lane in way.chain)
+        is_lost = way.changes and seen_m - station_m < _NEAR_M
+        return way._replace(leave_by_m=min(way.leave_by_m, seen_m)) if is_lost else way
+
+    def _dead_end_m(self, way: Way) -> float:
+        goes_on = self._lanes.lanes[way.chain[-1]].successors
+        return math.inf if goes_on else sum(self._lanes.lengths_m[lane] for lane in way.chain)
 
     def _straying(self, way: Way) -> float:
         """Leaving the route is a detour even if no change of lane undoes it, as in going round a roundabout again."""
@@ -148,7 +163,9 @@ class GraphGoals:
         start, leave_by_m = self._situation.start, way.leave_by_m - start_m
         stops = [self._stop_lines.stop_at(*line, start) for line in zip(chain, ends_m.tolist(), strict=True)]
         if not chain[-1].successors:
-            stops.append(Stop(ends_m[-1] - vehicle.front_m - SHORT_OF_THE_LINE_M, "the lane ends"))
+            last_m = ends_m[-1] - vehicle.front_m - SHORT_OF_THE_LINE_M
+            spare_m = last_m - Pedals.urgent(vehicle).stop(start)[DISTANCE, -1] if way.changes else 0
+            stops.append(Stop(last_m - within(spare_m, 0, _TO_PULL_OUT_M), "the lane ends"))
         if _SHORTEST_CHANGE_M / 2 < leave_by_m < math.inf:
             stops.append(Stop(leave_by_m - _SHORTEST_CHANGE_M, "the route leaves the lane", binding=False))
         turn = next((lane.turn for lane in chain[:2] if lane.turn in ("left", "right")), "")

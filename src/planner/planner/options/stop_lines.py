@@ -16,7 +16,7 @@ _AMBER_PASSES_S = 2.4  # an amber lasts 3 s or more
 
 
 class StopLines:
-    """Remembers the signs at which the car has stood, and the signals for which it has begun to stop."""
+    """Remembers the signs at which the car has stood, the greens that it has seen, and where it has begun to stop."""
 
     def __init__(self, vehicle: Vehicle) -> None:
         self._front_m, self._pedals = vehicle.front_m, Pedals.urgent(vehicle)
@@ -36,7 +36,7 @@ class StopLines:
                 self._settled[lane.id] = "stood"
             return None if self._settled.get(lane.id) == "stood" else Stop(stop_m, "stop sign")
         if lane.signal == "green":
-            self._settled.pop(lane.id, None)
+            self._settled[lane.id] = "green"
             return None
         if self._settled.get(lane.id) != "stopping" and not self._stops(lane, bumper_m, start):
             return None
@@ -44,6 +44,7 @@ class StopLines:
         return Stop(stop_m, f"{lane.signal} light")
 
     def _stops(self, lane: Lane, bumper_m: float, start: Motion) -> bool:
-        passes_in_time = lane.signal == "amber" and bumper_m < _AMBER_PASSES_S * start.speed
+        is_fresh = lane.signal == "amber" and self._settled.get(lane.id) == "green"  # or it may be about to end
+        passes_in_time = is_fresh and bumper_m < _AMBER_PASSES_S * start.speed
         braking = min(_AMBER_BRAKING_MPS2 if passes_in_time else np.inf, self._pedals.braking)
         return bool(self._pedals._replace(braking=braking).stop(start)[DISTANCE, -1] < bumper_m + (not passes_in_time))

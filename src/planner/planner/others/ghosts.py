@@ -21,7 +21,8 @@ from planner.settings import PlannerSettings
 
 _AHEAD_M, _UPSTREAM_M, _SPACING_M = 60.0, 70.0, 2.0
 _CAR_M, _CAR_ROWS = (4.5, 1.8, 1.3), 3  # a shadow shorter than this many spacings hides no car
-_MEETING_M = 2.0
+_MEETING_M = _IN_THE_LANE_M = 2.0
+_SCREEN_M, _SCREEN_MPS = 2.2, 2.5
 _EDGE_OF_VIEW_M, _SEEN_ENOUGH_M = 40.0, 35.0  # from the car to where a lane begins, and on to where it meets ours
 _UNSIGNED_MPS = 13.9
 _PROBABILITY = 0.3
@@ -39,7 +40,14 @@ class Walker(NamedTuple):
     speed_mps: float
 
 
-def hidden_vehicles(goal: Goal, lanes: LaneMap, sight: Sight) -> list[tuple[Track, Intent]]:
+def screens_among(tracks: Sequence[Track]) -> list[Track]:
+    """Tall vehicles that stand. From afar, one that is parked beside a lane cannot be told from one that fills it."""
+    return [track for track in tracks if track.height > _SCREEN_M and track.speed < _SCREEN_MPS]
+
+
+def hidden_vehicles(
+    goal: Goal, lanes: LaneMap, sight: Sight, screens: Sequence[Track] = ()
+) -> list[tuple[Track, Intent]]:
     """One at the edge of the shadow on each lane that meets the goal's, if our car would have to give way to it."""
     ours = [lanes.index[id] for id in goal.lanes]
     found, (points, stations, _, first) = {}, lanes.packed
@@ -53,7 +61,7 @@ def hidden_vehicles(goal: Goal, lanes: LaneMap, sight: Sight) -> list[tuple[Trac
         if row >= 0:
             for chain, length_m in _upstream(lanes, (index,), stations.item(row), ours):
                 if _comes_first([lanes.lanes[each] for each in chain], [lanes.lanes[each] for each in ours[:3]]):
-                    found[chain] = _in_the_shadow(chain, length_m, lanes, sight)
+                    found[chain] = _in_the_shadow(chain, length_m, lanes, sight, screens)
     return [ghost for ghost in found.values() if ghost]
 
 
@@ -92,7 +100,7 @@ def _rank(chain: Sequence[Lane]) -> int:
 
 
 def _in_the_shadow(
-    chain: tuple[int, ...], length_m: float, lanes: LaneMap, sight: Sight
+    chain: tuple[int, ...], length_m: float, lanes: LaneMap, sight: Sight, screens: Sequence[Track]
 ) -> tuple[Track, Intent] | None:
     """The edge of the view is a shadow too. None behind a vehicle in the same lane, which would have to pass first."""
     stations = np.arange(length_m, max(length_m - _UPSTREAM_M, 0), -_SPACING_M)
@@ -102,7 +110,11 @@ def _in_the_shadow(
     view = look(sight, points, _CAR_M[2])
     if length_m < _SEEN_ENOUGH_M and math.hypot(*points[-1, :2]) > _EDGE_OF_VIEW_M:
         view[-_CAR_ROWS:] = np.maximum(view[-_CAR_ROWS:], HIDDEN)
-    hidden = (view == HIDDEN) & ~np.logical_or.accumulate(view == TAKEN)
+    places = points[:, :2] @ (1, 1j)
+    is_taken = (view == TAKEN) | (np.abs(places[:, None] - sight.boxes[:, :2] @ (1, 1j)) < _IN_THE_LANE_M).any(axis=1)
+    for screen in screens:
+        is_taken &= np.abs(places - complex(screen.x, screen.y)) > screen.length / 2 + _IN_THE_LANE_M
+    hidden = (view != SEEN) & ~np.logical_or.accumulate(is_taken)
     fits = np.flatnonzero(np.convolve(hidden, np.ones(_CAR_ROWS), "valid") == _CAR_ROWS)
     if not len(fits):
         return None

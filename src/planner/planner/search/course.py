@@ -30,8 +30,8 @@ _TRACKING = 0.8  # a branch closes a gap to the path in this share of the distan
 _TOO_FAST, _STRAYING_M = 1.05, 0.2
 _TOLERANCE_M, _HOPELESS_M = 0.3, 2.5
 _CUTS_IN_KNOT = 12
-_EDGING_MPS = 0.7
-_RECOVERY_S = 2.5  # from too little room behind the vehicle ahead
+_EDGING_MPS, _SHOULDER_M = 0.7, 0.3
+_RECOVERY_S = 1.6  # from too little room behind the vehicle ahead
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +88,7 @@ class Course:
         if start.speed > _TOO_FAST * self._bends[0] + 0.2:  # the brakes are to come on, and off again, promptly
             self.comfortable = self.comfortable._replace(jerk=self.urgent.jerk)
         self._tracking = self.steering._replace(response_m=_TRACKING * self.steering.response_m)
-        self.goal = goal = self._stopping_at_solids(goal)
+        self.goal = goal = self._stopping_at_solids(self._stopping_at_the_end(goal))
         body = Body.of(vehicle)
         self.arrival = arrival(around.target, self.path[:CURVATURE], body.middle_m, start.speed)
         self.lawful = road_speeds(goal, max(around.kept_mps, self.arrival.pace_mps), vehicle, settings)
@@ -104,13 +104,14 @@ class Course:
         self.root = self._root()
 
     def decide(
-        self, parent: Branch, decisions: Mapping[int, int], label: str, seed: Array | None = None
+        self, parent: Branch, decisions: Mapping[int, int], label: str, seed: Array | None = None, anyway: bool = False
     ) -> Branch | None:
-        """The child with these further decisions by track, unless the car cannot come near to keeping them."""
+        """The child with these further decisions by track. One that the car cannot nearly keep needs `anyway`."""
         bounds, decided = self.bounds_with(parent.bounds, decisions), parent.decided.copy()
         decided[list(decisions)] = list(decisions.values())
         short = self._utmost[: rows.ROOM] - bounds[: rows.ROOM]
-        if (np.where(bounds[: rows.ROOM] < parent.bounds[: rows.ROOM], short, 0) > self._hopeless_m).any():
+        short = np.where(bounds[: rows.ROOM] < parent.bounds[: rows.ROOM], short, 0)
+        if not anyway and (short > self._hopeless_m).any():
             return None
         profile = self.drive(bounds, parent.profile if seed is None else seed)
         return self.branch(parent, label, decided, bounds, profile)
@@ -174,6 +175,14 @@ class Course:
         times = np.concatenate([[0.0], (2 * STEP_M / (speeds[1:] + speeds[:-1])).cumsum()])
         steering = self.steering._replace(turn_per_s=steering_share * self.steering.turn_per_s)
         return steer(goal.reference.table, steering, times, speeds, FREELY)
+
+    def _stopping_at_the_end(self, goal: Goal) -> Goal:
+        """Of the lane that the car is leaving, if the path is not out of it by then."""
+        vehicle = self._situation.vehicle
+        offset_m = np.interp(goal.room_m, self.path[STATION], np.abs(self.path[OFFSET]), right=0)
+        is_late = offset_m + vehicle.width_m / 2 > goal.half_width_m + _SHOULDER_M
+        stop = Stop(goal.room_m - vehicle.front_m, "the lane ends")
+        return replace(goal, stops=(*goal.stops, stop)) if is_late else goal
 
     def _stopping_at_solids(self, goal: Goal) -> Goal:
         vehicle, settings = self._situation.vehicle, self._situation.settings

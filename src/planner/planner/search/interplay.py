@@ -19,6 +19,7 @@ from planner.search.decisions import (
     FOLLOWS,
     LEADS,
     LIKELY,
+    MEETS,
     NEAR_HIGH,
     NEAR_LOW,
     TOUCH_HIGH,
@@ -29,7 +30,7 @@ from planner.search.decisions import (
 NOBODY = -1
 
 _EARLY_S, _LATE_S = 0.5, 0.8  # reaction times
-_IN_THE_PATH_M, _THEIR_GAP_M = 0.7, 1.0
+_IN_THE_PATH_M, _THEIR_GAP_M, _STANDING_MPS = 0.7, 1.0, 0.5
 _WILLING_MPS2, _ABLE_MPS2 = 2.0, 4.5
 _COMMITTED_KNOT, _DECIDED_KNOT, _CERTAIN_KNOT = 2, 5, 20
 _SECOND_THOUGHTS = 0.25  # of the risk remains, if the car can still stop calmly once it has seen what they do
@@ -114,7 +115,9 @@ def roll_out(
         # A forecast that only grazes the margins may well be wrong.
         fading = math.exp(-touches * STEP_S / _FADING_S) * min(_GRAZE + depth_m / _DEEP_M, 1.0)
         risk += probability * chance * fading
-        forced += probability * traits[REACTS] * min(early, _ABLE_MPS2) ** 2
+        # However gently it can stop for a car that stays across its way, both may then wait for ever.
+        blocks = role == MEETS and not traits[GHOST] and v[touches:].max() < _STANDING_MPS
+        forced += probability * traits[REACTS] * (_ABLE_MPS2 if blocks else min(early, _ABLE_MPS2)) ** 2
         if probability >= LIKELY and role != FOLLOWS and not (traits[GHOST] and met.entry[each] < 0):
             if early > _ABLE_MPS2 and touches <= _CERTAIN_KNOT:
                 sample = min(

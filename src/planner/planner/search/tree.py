@@ -92,22 +92,21 @@ class Tree:
         track, reacts = self._situation.tracks[user], others.traits[others.user == user, REACTS].any()
         name = track.label if track.id < 0 else f"{track.label} {track.id}"
         labels = {YIELD: f"yield to {name}", GO: f"go before {name}", EXPECT: f"expect {name} to give way"}
+        desperate = self.best.score.violation > 0  # even a child that will not pass the gates may be the least bad
         for decision in self._allowed:
-            # Until a plan passes the gates, even a child that will not may be the least bad.
-            if (reacts or decision != EXPECT) and (
-                self.best.score.violation or not self._guide.prunes(parent, user, decision)
-            ):
-                yield from self._child(parent, {user: decision}, labels[decision])
+            if (reacts or decision != EXPECT) and (desperate or not self._guide.prunes(parent, user, decision)):
+                presses_on = desperate and decision == EXPECT
+                yield from self._child(parent, {user: decision}, labels[decision], anyway=presses_on)
 
     def _child(
-        self, parent: Branch, decisions: Mapping[int, int], label: str, seed: Array | None = None
+        self, parent: Branch, decisions: Mapping[int, int], label: str, seed: Array | None = None, anyway: bool = False
     ) -> Iterator[Branch]:
         decided = parent.decided.copy()
         decided[list(decisions)] = list(decisions.values())
         key = id(parent.course), decided.tobytes()
         if decisions and key not in self._tried:
             self._tried.add(key)
-            if child := parent.course.decide(parent, decisions, label, seed):
+            if child := parent.course.decide(parent, decisions, label, seed, anyway):
                 yield child
 
     def _stops(self, course: Course) -> Iterator[Branch]:
