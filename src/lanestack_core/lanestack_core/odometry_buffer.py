@@ -4,8 +4,8 @@ import math
 from bisect import bisect_left
 from operator import attrgetter
 
+import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from lanestack_core.health.stamp_order import MAX_DISORDER_NS
 from lanestack_core.odometry import Odometry
@@ -63,10 +63,10 @@ class OdometryBuffer:
 def _between(before: Odometry, after: Odometry, stamp_ns: int) -> Odometry:
     share = (stamp_ns - before.stamp_ns) / (after.stamp_ns - before.stamp_ns)
     whole = before.odom_from_base.inverse() @ after.odom_from_base
-    turn = Rotation.from_rotvec(share * Rotation.from_matrix(whole.rotation).as_rotvec())
+    turn, _ = cv2.Rodrigues(share * cv2.Rodrigues(whole.rotation)[0])
     return Odometry(
         stamp_ns,
-        before.odom_from_base @ Pose(turn.as_matrix(), share * whole.translation),
+        before.odom_from_base @ Pose(turn, share * whole.translation),
         before.speed_mps + share * (after.speed_mps - before.speed_mps),
         before.yaw_rate_radps + share * (after.yaw_rate_radps - before.yaw_rate_radps),
     )

@@ -66,6 +66,16 @@ def test_key_points_and_turns_that_a_frame_misses_are_remembered(approach, seed)
     assert steady[0] / steady[1] > 0.95
 
 
+def test_the_turns_from_a_stop_line_that_was_passed_are_kept_though_nothing_is_seen(approach):
+    landmarks = Landmarks()
+    for now, _, points, links, _ in approach(last_m=2):
+        landmarks.steadied(points, links, now)
+    points[:, SCORE] = 0
+    for second in range(1, 6):
+        lanes = lanes_of(*decode(*landmarks.steadied(points, links, now._replace(time_s=now.time_s + second))))
+    assert sorted(lane.turn for lane in lanes if lane.kind == "road") == ["left", "right", "straight"]
+
+
 def test_a_key_point_that_stays_away_is_forgotten_and_so_is_all_after_a_gap(approach):
     landmarks = Landmarks()
     for now, _, points, links, _ in approach(4):

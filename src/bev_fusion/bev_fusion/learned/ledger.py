@@ -16,7 +16,7 @@ PUSH_S, PUSH_M = 0.027, 1.0
 _TAPS_S, _TAPS_M = (0.2, 0.6), (3.0, 12.0)
 _BY_TIME, _BY_DISTANCE = 24, 14
 _MAP_S = 0.09  # the map is kept no more often than in training, since each move blurs it
-_YOUNGEST_S, _OLDEST_S, _LONGEST_GAP_S = 0.08, 3.0, 2.0
+_YOUNGEST_S, _OLDEST_S, LONGEST_GAP_S = 0.08, 3.0, 2.0
 _FASTEST_MPS = 100.0
 
 TAPS = len(_TAPS_S) + len(_TAPS_M)
@@ -60,7 +60,7 @@ class Ledger:
         if self._last:
             elapsed_s, moved_m = now.time_s - self._last.time_s, math.hypot(now.x - self._last.x, now.y - self._last.y)
             self._driven_m += moved_m
-            if not (0 <= elapsed_s <= _LONGEST_GAP_S and moved_m <= 1 + _FASTEST_MPS * elapsed_s):
+            if not (0 <= elapsed_s <= LONGEST_GAP_S and moved_m <= 1 + _FASTEST_MPS * elapsed_s):
                 self.forget()
         self._last, ages, behind = now, now.time_s - self._times, self._driven_m - self._driven
         usable = np.where(ages >= _YOUNGEST_S, 0, np.inf)

@@ -50,16 +50,14 @@ def road_users(rows: Array) -> list[RoadUser]:
     local = (centres - centres[:, None]) * np.exp(-1j * yaws[:, None])
     inside = (np.abs(local.real) < 0.6 * lengths[:, None] + 0.2) & (np.abs(local.imag) < 0.6 * widths[:, None] + 0.2)
     repeats = np.triu(inside | inside.T, 1).any(axis=0)
+    rows, yaws = rows[~repeats], yaws[~repeats]
 
-    moves = rows[:, _CHANCES + PATHS :].reshape(-1, PATHS, PATH_STEPS, 2)
+    likeliest_first = np.arange(len(rows))[:, None], np.argsort(-rows[:, _CHANCES : _CHANCES + PATHS], axis=1)
+    moves = rows[:, _CHANCES + PATHS :].reshape(-1, PATHS, PATH_STEPS, 2)[likeliest_first]
     paths = np.concatenate([0 * moves[:, :, :1], moves], 2) + rows[:, None, None, _CENTRE]
-    found = []
-    for index in np.flatnonzero(~repeats).tolist():
-        score, label, x, y, length, width, height, _, _, _, _, vx, vy, *chances = rows[
-            index, : _CHANCES + PATHS
-        ].tolist()
-        ways = (PredictedPath(paths[index, way], PATH_STEP_S, chances[way]) for way in range(PATHS))
-        likeliest_first = tuple(sorted(ways, key=lambda path: -path.probability))
-        box = x, y, float(yaws[index]), length, width, height
-        found.append(RoadUser(0, OBJECT_LABELS[int(label)], *box, vx, vy, score, likeliest_first))
+    chances, found = rows[:, _CHANCES:][likeliest_first].tolist(), []
+    for row, yaw, ways, shares in zip(rows[:, :_CHANCES].tolist(), yaws.tolist(), paths, chances, strict=True):
+        score, label, x, y, length, width, height, *_, vx, vy = row
+        own = tuple(map(PredictedPath, ways, [PATH_STEP_S] * PATHS, shares))
+        found.append(RoadUser(0, OBJECT_LABELS[int(label)], x, y, yaw, length, width, height, vx, vy, score, own))
     return found

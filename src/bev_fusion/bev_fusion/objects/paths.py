@@ -2,7 +2,6 @@
 
 import cmath
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -37,7 +36,8 @@ def with_paths(users: Sequence[RoadUser], seen: Sequence[Sighting | None], place
         if end not in spoiled:
             paths[owner].append(PredictedPath(points[end - len(path.points) : end], path.step_s, path.probability))
     return tuple(
-        replace(user, paths=tuple(own or [_straight_on(user)])) for user, own in zip(users, paths, strict=True)
+        RoadUser(**dict(vars(user), paths=tuple(own or [_straight_on(user)])))
+        for user, own in zip(users, paths, strict=True)
     )
 
 

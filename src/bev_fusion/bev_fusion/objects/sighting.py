@@ -22,9 +22,10 @@ Origin = Literal["box", "trusted", "untrusted"]
 _CHANGING_SHARE = 0.25
 _BOX_FLOOR_M = 0.15
 _NETWORK_FLOOR_M, _NETWORK_ALONG, _NETWORK_ACROSS = 0.15, 0.035, 0.01
+_NETWORK_CHANGING = (8, 40), (0.3, 0.8)  # at these ranges, the share of that error that changes from frame to frame
 # Along and across the heading, of one that rides and of one that walks. The network's error of speed lasts for many
 # frames, so each frame has to count for little, and the positions for more.
-_NETWORK_MPS = (30.0, 1.2), (5.0, 3.0)
+_NETWORK_MPS = (10.0, 2.0), (5.0, 3.0)
 _UNTRUSTED = 5.0  # times as far off
 
 
@@ -61,8 +62,9 @@ def from_network(users: Sequence[RoadUser], place: Place, trusted: bool) -> list
     ranges, yaws = np.abs(states[:, 0]), place.yaw + np.array([each.yaw for each in users])
     sigmas_m = (_NETWORK_FLOOR_M + share * ranges for share in (_NETWORK_ALONG, _NETWORK_ACROSS))
     spreads, noises = _ellipses(np.angle(states[:, 0]), *sigmas_m), np.zeros((len(users), 4, 4))
+    changing = np.interp(ranges, *_NETWORK_CHANGING)
     sigmas_mps = np.reshape([_NETWORK_MPS[kind_of(each.label) is WALKER] for each in users], (-1, 2))
-    noises[:, :2, :2], noises[:, 2:, 2:] = spreads, _ellipses(yaws, *sigmas_mps.T)
+    noises[:, :2, :2], noises[:, 2:, 2:] = spreads * changing[:, None, None] ** 2, _ellipses(yaws, *sigmas_mps.T)
     states[:, 0] += complex(*place.position)
     measured, doubt = states.view(float), 1.0 if trusted else _UNTRUSTED
     return [

@@ -65,7 +65,7 @@ def _end(lane: Lane, drivable: Array) -> tuple[complex, complex] | None:
     cells = (across / VOXEL_M + len(drivable) / 2).astype(int).clip(0, len(drivable) - 1)
     chances = drivable[cells[..., 0], cells[..., 1]]
     widths_m = chances.sum(axis=1) * VOXEL_M
-    lost_m = np.median(widths_m[: len(widths_m) // 3]) - widths_m
+    lost_m = np.sort(widths_m[: len(widths_m) // 3])[len(widths_m) // 6] - widths_m
     if chances[-1, np.abs(_ACROSS_M) < _WHEELS_M].min() > _OFF_THE_ROAD or lost_m[-1] < _LOST_M:
         return None
     row = max(np.flatnonzero(lost_m < _WHOLE_M)[-1], 1)

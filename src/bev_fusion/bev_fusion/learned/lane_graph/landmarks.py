@@ -37,7 +37,7 @@ from bev_fusion.learned.lane_graph.table import (
     Y,
     poses,
 )
-from bev_fusion.learned.ledger import Instant
+from bev_fusion.learned.ledger import LONGEST_GAP_S, Instant
 from lanestack_core.arrays import Array
 
 _SLOTS, _SETTLED = 96, 5  # the second is of looks
@@ -47,7 +47,7 @@ _SIGN_PASSED_M, _UNDER_US_M = 6.0, 4.5  # ahead of the rear axle, and around the
 _ALONG_M, _ACROSS_M, _PER_METRE, _TURN = 3.0, 1.3, 0.03, 0.6  # how far a point may stray from frame to frame
 _IN_LINE_M, _IN_LINE_TURN, _IN_LINE_CHANCE = 0.9, 0.6, 0.6
 _LEADS_ON, _IS_REACHED = COLUMNS, COLUMNS + 1  # by a plain link
-_LONGEST_GAP_S = 2.0
+_PASSED_SCORE, _PASSED_WITHIN_M = 0.5, 35.0
 
 
 class _Offers(NamedTuple):
@@ -68,6 +68,7 @@ class Landmarks:
         self._last: Instant | None = None
         self._rows = np.zeros((_SLOTS, COLUMNS + 2))
         self._looks, self._readings = np.zeros((2, _SLOTS))
+        self._passed = np.zeros(_SLOTS, bool)
         self._kinds = np.zeros((_SLOTS, _SLOTS, len(KINDS)), np.float32)  # the chance of each
         self._handles = np.zeros((_SLOTS, _SLOTS, 2), np.float32)
 
@@ -93,13 +94,21 @@ class Landmarks:
 
     def _move(self, now: Instant) -> float:
         last, self._last = self._last, now
-        if not last or not 0 < now.time_s - last.time_s <= _LONGEST_GAP_S:
-            self._rows[:] = 0
+        if not last or not 0 < now.time_s - last.time_s <= LONGEST_GAP_S:
+            self._rows[:] = self._passed[:] = 0
             return math.inf
         shift = complex(last.x - now.x, last.y - now.y) * cmath.rect(1, -now.yaw)
         moved = poses(self._rows).T * cmath.rect(1, last.yaw - now.yaw) + np.array([shift, 0])
         self._rows[:, X : SIN + 1] = moved.view(float)
+        self._note_passing()
         return now.time_s - last.time_s
+
+    def _note_passing(self) -> None:
+        """No later look at a point is better than those before the car drove over it, and a turn hangs on it."""
+        rows = self._rows
+        apart_m = np.hypot(rows[:, X] - 1.5, rows[:, Y])
+        is_sure = (self._looks > _SETTLED) & (rows[:, SCORE] > _PASSED_SCORE) & (rows[:, COS] > 0.7)
+        self._passed = (self._passed | (is_sure & (apart_m < _UNDER_US_M))) & (apart_m < _PASSED_WITHIN_M)
 
     def _match(self, seen: Array) -> Array:
         """The slot of each. A new one takes a free slot, or gets -1."""
@@ -116,9 +125,15 @@ class Landmarks:
         return slots
 
     def _note(self, seen: Array, slots: Array, elapsed_s: float) -> None:
-        """A young point is the plain mean of its looks. One that was born in mid-drive has yet to prove itself."""
+        """A young point is the plain mean of its looks. One that was born in mid-drive has yet to prove itself.
+
+        One that has been passed is kept, with the likeliest end of each of its turns.
+        """
         rows, scores = self._rows, self._rows[:, SCORE] * math.exp(-elapsed_s / _SCORE_S)
         scores[slots] += seen[:, SCORE] * -math.expm1(-elapsed_s / _SCORE_S)
+        turns, is_held = self._kinds[self._passed, :, PLAIN + 1 :] * rows[:, SCORE, None], self._passed.copy()
+        is_held[turns.argmax(axis=1)[turns.max(axis=1) > _PASSED_SCORE**2 / 2]] = True
+        np.maximum(scores, np.minimum(rows[:, SCORE], _PASSED_SCORE) * is_held, out=scores)
         scores[slots] = np.maximum(scores[slots], seen[:, SCORE] * np.where(self._looks[slots], 0.8, 0.5) + 1e-3)
         self._looks[slots] += 1
         self._readings[slots] += seen[:, IS_READ]
@@ -126,15 +141,14 @@ class Landmarks:
         rows[:, SCORE] = scores * (scores > _FORGOTTEN)
 
     def _gains(self, seen: Array, slots: Array, elapsed_s: float) -> Array:
-        """A guess does not undo what was read, and nothing moves a point that the car itself now hides."""
+        """A guess does not undo what was read, and nothing moves a point that has been passed."""
         looks, readings, is_read = self._looks[slots, None], self._readings[slots, None], seen[:, [IS_READ]] > 0
 
         def gain(constant_s: float, count: Array) -> Array:
             return np.asarray(np.maximum(-math.expm1(-elapsed_s / constant_s), 1 / count.clip(1)))
 
         gains = gain(_LINK_S, looks).repeat(seen.shape[1], axis=1)
-        is_hidden = np.hypot(self._rows[slots, X, None] - 1.5, self._rows[slots, Y, None]) < _UNDER_US_M
-        gains[:, X : SIN + 1] = gain(_PLACE_S, looks) * ~(is_hidden & (looks > _SETTLED))
+        gains[:, X : SIN + 1] = gain(_PLACE_S, looks) * ~self._passed[slots, None]
         shows = is_read & ((seen[:, [X]] > _SIGN_PASSED_M) | (readings <= _SETTLED))
         gains[:, CLASSES[CONTROL]] = np.where(readings > 0, gain(_CONTROL_S, readings) * shows, gain(_LINK_S, looks))
         gains[:, CLASSES[SIGNAL]] = np.where(is_read, gain(_COLOUR_S, readings), gain(_UNREAD_S, looks))
@@ -148,10 +162,12 @@ class Landmarks:
         sources, targets, chances, kinds, handles = offers.where(between)
         sources, targets = slots[sources], slots[targets]
         gains = np.maximum(-math.expm1(-elapsed_s / _LINK_S), 1 / self._looks.clip(1))
-        self._kinds[seen[:, None], seen] *= 1 - np.maximum(gains[seen, None], gains[seen])[..., None]
+        fading = np.maximum(gains[seen, None], gains[seen]) * ~self._passed[seen, None]
+        self._kinds[seen[:, None], seen] *= 1 - fading[..., None]
         added = np.maximum(gains[sources], gains[targets]) * chances
+        added *= np.where(self._passed[sources], (1 - self._kinds[sources, targets].sum(axis=1)).clip(0), 1)
         self._kinds[sources, targets, kinds] += added
-        shares = added / self._kinds[sources, targets].sum(axis=1)
+        shares = added / self._kinds[sources, targets].sum(axis=1).clip(1e-9)
         self._handles[sources, targets] += shares[:, None] * (handles - self._handles[sources, targets])
 
     def _tables(self, rows: Array, slots: Array, offers: _Offers) -> tuple[Array, Array]:

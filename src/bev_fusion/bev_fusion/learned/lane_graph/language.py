@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
@@ -17,6 +18,7 @@ from lanestack_core.arrays import Array
 from lanestack_core.lane_graph import Control, Marking, SignalColour
 
 Word = Literal["start", "continue", "fork", "merge", "end"]
+_OPENERS = "start", "fork"
 
 KINDS = ("none", "left", "straight", "right", "crossing")  # of a link: its turn in a junction, or a crossing
 PLAIN, CROSSING = KINDS.index("none"), KINDS.index("crossing")
@@ -120,6 +122,11 @@ def read(sentence: Sequence[Token]) -> list[Link]:
     return grammar.links
 
 
+def links_of(sentence: Sequence[Token]) -> list[Link]:
+    """As `read`, for what `write` has made."""
+    return [Link(before.point, *token[1:]) for before, token in pairwise(sentence) if token.word not in _OPENERS]
+
+
 def bezier_weights(shares: Array) -> Array:
     """(N, 4), for the four control points."""
     return np.stack([(1 - shares) ** 3, 3 * shares * (1 - shares) ** 2, 3 * shares**2 * (1 - shares), shares**3], -1)
@@ -127,11 +134,10 @@ def bezier_weights(shares: Array) -> Array:
 
 def curves(points: Points, links: Sequence[Link], count: int) -> Array:
     """(L, count) x + iy along each link."""
-    ends = np.array([link[:2] for link in links], int).reshape(-1, 2)
+    ends = np.array([point for link in links for point in link[:2]], int).reshape(-1, 2)
     first, last = points.places[ends].T
-    handles = (
-        np.reshape([link.handles for link in links], (-1, 2)) * points.headings[ends] * np.abs(last - first)[:, None]
-    )
+    shares = np.array([share for link in links for share in link.handles]).reshape(-1, 2)
+    handles = shares * points.headings[ends] * np.abs(last - first)[:, None]
     controls = np.stack([first, first + handles[:, 0], last - handles[:, 1], last], 1)
     return np.asarray(controls @ _even_weights(count))
 

@@ -21,7 +21,7 @@ from bev_fusion.learned.lane_graph.language import (
     Points,
     Token,
     curves,
-    read,
+    links_of,
 )
 from lanestack_core.arrays import Array
 from lanestack_core.scene import Lane
@@ -35,7 +35,7 @@ _CROSSABLE = np.isin(MARKINGS, ("none", "dashed"))
 
 def lanes_of(points: Points, sentence: Sequence[Token]) -> list[Lane]:
     """With ids from 1. A lane runs from key point to key point, and is also cut where its neighbours change."""
-    if not (links := read(sentence)):
+    if not (links := links_of(sentence)):
         return []
     shapes, sources = curves(points, links, _PARTS + 1), [link.source for link in links]
     beside = _neighbours(points, links, shapes)
