@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from lanestack_core.compiled import KERNELS
 from lanestack_core.pose import Pose
 from lanestack_core.scene import Grid
-from planner.compiled import KERNELS
 from planner.markers import explanation_markers
 from planner.stage import Destination
 

@@ -2,7 +2,7 @@
 
 import math
 
-from planner.compiled import Table, Vector, inner
+from lanestack_core.compiled import Table, Vector, inner
 
 BAND = 4
 

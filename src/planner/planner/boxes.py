@@ -1,6 +1,6 @@
 """Rectangles on the ground, for kernels. A pose is the tuple (x, y, cosine, sine) of a rectangle's middle."""
 
-from planner.compiled import inner
+from lanestack_core.compiled import inner
 
 BoxPose = tuple[float, float, float, float]
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from lanestack_core.compiled import Table, Vector, kernel
 from planner.banded import BAND, factorise, solve
-from planner.compiled import Table, Vector, kernel
 
 STEP_M, ROWS = 1.0, 500  # room for a comfortable stop from top speed
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lanestack_core.arrays import Array
+from lanestack_core.compiled import Indices, Stack, Table, Vector, kernel
 from lanestack_core.scene import Lane
-from planner.compiled import Indices, Stack, Table, Vector, kernel
 
 _MATCHES = 4
 _BESIDE_M = 1.2  # a pose this far outside a lane may still be on its way along it

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lanestack_core.compiled import Table, inner, kernel
 from lanestack_core.vehicle import Vehicle
-from planner.compiled import Table, inner, kernel
 from planner.motion import KNOTS, STEP_S, Motion
 from planner.settings import PlannerSettings
 

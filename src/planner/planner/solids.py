@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lanestack_core.compiled import Cells, Table, inner, kernel
 from lanestack_core.scene import NOT_DRIVABLE, Grid, Scene
-from planner.compiled import Cells, Table, inner, kernel
 from planner.steering import YAW, X, Y
 
 _SCAN_M = 6.0  # to either side

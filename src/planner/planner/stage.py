@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from lanestack_core.compiled import compile_kernels
 from lanestack_core.odometry_buffer import is_finite
 from lanestack_core.pose import Pose
 from lanestack_core.scene import Grid, RoadUser, Scene
 from lanestack_core.trajectory import Trajectory
 from lanestack_core.vehicle import Vehicle
 from planner.candidates import Candidates, stopping
-from planner.compiled import compile_kernels
 from planner.deliberation import Deliberation, Round
 from planner.destination import Destination
 from planner.explanation import Explanation

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lanestack_core.compiled import Table, Vector, kernel
 from lanestack_core.vehicle import Vehicle
-from planner.compiled import Table, Vector, kernel
 from planner.reference import STEP_M
 
 X, Y, YAW, CURVATURE, STATION, OFFSET = range(6)

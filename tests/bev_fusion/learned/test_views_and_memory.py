@@ -88,7 +88,8 @@ def test_the_map_moves_with_the_car_and_changes_only_where_a_camera_looks():
     present, maps = torch.randn(1, 24, 40, 40), []
     for now, in_view in ((Instant(0, 5, 5, 0, 0, 0, 0), 1.0), (Instant(0.2, 8, 5, math.pi / 2, 0, 0, 0), 0.0)):
         slots, *order = (torch.from_numpy(each[None]) for each in ledger.step(now))
-        maps.append(temporal(present, torch.full((1, 1, 40, 40), in_view), memory.recall(slots, *order)))
+        aligned = temporal.aligned(memory.recall(slots, *order))
+        maps.append(temporal(present, torch.full((1, 1, 40, 40), in_view), aligned))
         memory.keep(slots, present[:, :8], maps[-1])
     # What lay 10.5 m ahead and 2.5 m to the left is now 2.5 m ahead and 7.5 m to the right.
     assert maps[0][0, :, 30, 22].abs().sum() > 0.1

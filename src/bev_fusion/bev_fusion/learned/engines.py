@@ -3,18 +3,20 @@
 from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
+from bev_fusion.learned.cuda_graph import side_by_side
 from bev_fusion.learned.network.bev import BevNetwork
 from bev_fusion.learned.network.blocks import Conv, Exact, channels_last
 from bev_fusion.learned.network.step import FOR_THE_HOST, Inputs, Outputs, Ready, Step
 from lanestack_core.engines.cache import cache_folder, digest_of_sources, read_checked, write_checked
+from lanestack_core.engines.conv_relu import ConvRelu
 from lanestack_core.engines.onnx_export import to_onnx
 from lanestack_core.errors import InputError
 
@@ -76,17 +78,9 @@ def _folded(network: BevNetwork) -> Step:
     return step
 
 
-class _ConvRelu(nn.Module):
-    """One kernel of cuDNN's, where PyTorch would take three."""
-
-    def __init__(self, conv: nn.Conv2d) -> None:
-        super().__init__()
-        self.conv = conv
-
+class _AsHalf(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
-        conv: Any = self.conv
-        settings = conv.bias, conv.stride, conv.padding, conv.dilation, conv.groups
-        return torch.cudnn_convolution_relu(channels_last(x.half()), conv.weight, *settings)
+        return channels_last(x.half())
 
 
 def half_engine(network: BevNetwork, device: torch.device) -> Engine:
@@ -97,6 +91,8 @@ def half_engine(network: BevNetwork, device: torch.device) -> Engine:
         elif device.type == "cuda" and isinstance(module, Conv):
             _fuse(module)
     step.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    if device.type == "cuda":
+        step.network.together = partial(side_by_side, streams=[torch.cuda.Stream() for _ in range(2)])  # type: ignore[no-untyped-call]
 
     def run(inputs: Inputs, ready: Ready) -> Outputs:
         with torch.autocast(device.type, torch.float16, cache_enabled=False):
@@ -108,4 +104,4 @@ def half_engine(network: BevNetwork, device: torch.device) -> Engine:
 def _fuse(layers: Conv) -> None:
     conv, *_, last = layers
     if isinstance(conv, nn.Conv2d) and conv.groups == 1 and conv.in_channels % 8 == 0 and isinstance(last, nn.ReLU):
-        layers[0], layers[-1] = _ConvRelu(conv), nn.Identity()
+        layers[0], layers[-1] = nn.Sequential(_AsHalf(), ConvRelu(conv)), nn.Identity()

@@ -8,14 +8,13 @@ import numpy as np
 from bev_fusion.learned.layout import VOXEL_M
 from bev_fusion.learned.percept import Percept
 from lanestack_core.arrays import Array
+from lanestack_core.compiled import Indices, Table, kernel
 from lanestack_core.scene import DRIVABLE, NOT_DRIVABLE, UNKNOWN, Grid, RoadUser
 
 _SURELY_NOT, _LIKELY_NOT = 0.02, 0.3
 _NEAR_M = 25.0  # further off, a road user's voxels may lie metres from its box, and a kerb metres from its place
-_AROUND_BOXES_M = 1.5
+_AROUND_BOXES_M = 1.75
 _OWN_CAR_M = (-1.0, 3.5), (-0.9, 0.9)
-_SUBCELL_BITS = 4
-_CORNERS = np.array([1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j])
 
 
 def drivable_grid(percept: Percept, narrows: bool) -> Grid:
@@ -36,24 +35,27 @@ def occupancy_grid(percept: Percept, objects: Sequence[RoadUser]) -> Grid:
     """Whatever stands there, of any class or none, and any road user nearby that touches none of the `objects`."""
     cells = np.minimum(np.ceil(10 * percept.top_m), 100).astype(np.int8)
     cells[(cells == 0) & ~percept.in_view] = UNKNOWN
-    explained = np.ones(cells.shape, np.uint8)
-    explained[_window(cells, (-_NEAR_M, _NEAR_M), (-_NEAR_M, _NEAR_M))] = 0
-    x, y, yaw, length, width = np.reshape(
-        [(each.x, each.y, each.yaw, each.length, each.width) for each in objects], (-1, 5)
-    ).T[..., None]
-    halves = _CORNERS.real * (length / 2 + _AROUND_BOXES_M) + 1j * _CORNERS.imag * (width / 2 + _AROUND_BOXES_M)
-    corners = (x + 1j * y + halves * np.exp(1j * yaw))[..., None].view(float)[..., ::-1] / VOXEL_M + (
-        len(cells) - 1
-    ) / 2
-    for outline in np.rint(corners.clip(-1e4, 1e4) * 2**_SUBCELL_BITS).astype(np.int32):
-        cv2.fillConvexPoly(explained, outline, (1,), cv2.LINE_8, _SUBCELL_BITS)
+    boxes = np.array([(each.x, each.y, each.yaw, each.length, each.width) for each in objects], float).reshape(-1, 5)
     count, blobs = cv2.connectedComponents(percept.is_road_user.view(np.uint8))
-    is_explained, places = np.zeros(count, bool), np.flatnonzero(percept.is_road_user)
-    owners = np.asarray(blobs.take(places), int)
-    is_explained[owners[explained.take(places) > 0]] = True
-    cells.put(places[is_explained[owners]], 0)
+    places = np.flatnonzero(percept.is_road_user)
+    cells.put(places[_explained(places, blobs.take(places).astype(int), count, len(cells), boxes)], 0)
     cells[_window(cells, *_OWN_CAR_M)] = 0
     return _grid(cells)
+
+
+@kernel
+def _explained(places: Indices, blobs: Indices, count: int, side: int, boxes: Table) -> Array:
+    """Whether each of these cells of a square grid is of a blob that is far, or near to one of the boxes."""
+    is_explained, cos, sin = np.zeros(count, np.bool_), np.cos(boxes[:, 2]), np.sin(boxes[:, 2])
+    for index, place in enumerate(places):
+        x, y, blob = (place // side + 0.5 - side / 2) * VOXEL_M, (place % side + 0.5 - side / 2) * VOXEL_M, blobs[index]
+        is_explained[blob] |= max(abs(x), abs(y)) > _NEAR_M
+        for row in range(0 if is_explained[blob] else len(boxes)):
+            east, north = x - boxes[row, 0], y - boxes[row, 1]
+            along = abs(east * cos[row] + north * sin[row]) - boxes[row, 3] / 2
+            across = abs(north * cos[row] - east * sin[row]) - boxes[row, 4] / 2
+            is_explained[blob] |= max(along, across) < _AROUND_BOXES_M
+    return is_explained[blobs]
 
 
 def moved(grid: Grid, turn: Array, shift_m: Array) -> Grid:

@@ -27,6 +27,7 @@ from bev_fusion.learned.transfers import Arrivals, Staged
 from bev_fusion.learned.views import MAX_CAMERAS, UNSEEN, View
 from lanestack_core.arrays import Array
 from lanestack_core.camera import Camera
+from lanestack_core.compiled import compile_kernels
 from lanestack_core.engines.errors import EngineRefusedError, NoEngineError
 from lanestack_core.errors import InputError
 from lanestack_core.frame import Frame
@@ -65,6 +66,7 @@ class BevRuntime:
         self._device, (self._network, self.card) = torch_device(device), load_model(model)
         self.size, self._is_graphed = self.card.size, self._device.type == "cuda" and not plain
         self.warnings: list[str] = []
+        compile_kernels()
         if plain:
             self._engine, self.backend = plain_engine(self._network, self._device), "eager float32 PyTorch"
         elif self._is_graphed:

@@ -28,7 +28,8 @@ def overlapping(users: Sequence[RoadUser]) -> list[list[int]]:
 
 
 def overlaps_our_car(user: RoadUser) -> bool:
-    return any(covers(user, point, 0.3) for point in _OUR_SPINE)
+    is_near = abs(user.x - 1) + abs(user.y) < 3 + user.length + user.width
+    return is_near and any(covers(user, point, 0.3) for point in _OUR_SPINE)
 
 
 def is_in_our_way(user: RoadUser) -> bool:

@@ -35,10 +35,13 @@ def with_paths(users: Sequence[RoadUser], seen: Sequence[Sighting | None], place
     for owner, path, end in zip(owners, given, ends.tolist(), strict=True):
         if end not in spoiled:
             paths[owner].append(PredictedPath(points[end - len(path.points) : end], path.step_s, path.probability))
-    return tuple(
-        RoadUser(**dict(vars(user), paths=tuple(own or [_straight_on(user)])))
-        for user, own in zip(users, paths, strict=True)
-    )
+    return tuple(_with(user, own or [_straight_on(user)]) for user, own in zip(users, paths, strict=True))
+
+
+def _with(user: RoadUser, paths: Sequence[PredictedPath]) -> RoadUser:
+    """`replace` takes three times as long."""
+    box = user.x, user.y, user.yaw, user.length, user.width, user.height
+    return RoadUser(user.id, user.label, *box, user.vx, user.vy, user.confidence, tuple(paths))
 
 
 def _straight_on(user: RoadUser) -> PredictedPath:

@@ -10,21 +10,9 @@ from torch.nn.functional import max_pool2d, pad, relu
 from lane_perception.network.resnet import ResNet
 from lane_perception.runtime.cuda_module import Stream
 from lane_perception.runtime.fused_stem import FusedStem
+from lanestack_core.engines.conv_relu import ConvRelu
 
 INPUT_CHANNELS = 4  # tensor cores take no fewer
-
-
-class _ConvRelu(nn.Module):
-    def __init__(self, conv: nn.Conv2d) -> None:
-        super().__init__()
-        self.conv: Any = conv
-
-    def forward(self, x: Tensor, shortcut: Tensor | None = None) -> Tensor:
-        conv = self.conv
-        settings = conv.bias, conv.stride, conv.padding, conv.dilation, conv.groups
-        if shortcut is None:
-            return torch.cudnn_convolution_relu(x, conv.weight, *settings)
-        return torch.cudnn_convolution_add_relu(x, conv.weight, shortcut, 1.0, *settings)
 
 
 class _Halve(nn.Module):
@@ -66,7 +54,7 @@ def _fuse(fused: fx.GraphModule, activation: Any) -> None:
     if projection := shortcut and _conv(fused, shortcut[0]):
         conv.bias.data += projection.bias
         projection.bias = None
-    _replace(fused, activation, _ConvRelu(conv), *convolved.args, *shortcut)
+    _replace(fused, activation, ConvRelu(conv), *convolved.args, *shortcut)
 
 
 def _conv(fused: fx.GraphModule, node: Any) -> Any:

@@ -15,9 +15,9 @@ from lanestack_cli.planner_bench.lattice import SAMPLES, plan_on_a_lattice
 from lanestack_cli.planner_bench.roads import SCENARIOS
 from lanestack_cli.planner_training.problems import Problem
 from lanestack_core.arrays import Array
+from lanestack_core.compiled import KERNELS
 from lanestack_core.scene import Scene
 from lanestack_core.vehicle import Vehicle
-from planner.compiled import KERNELS
 from planner.learned.features import course_features
 from planner.learned.model import MODES, STARTER_MODEL, load_model
 from planner.learned.proposer import proposals

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from lanestack_core.arrays import Array
+from lanestack_core.compiled import Table, kernel
 from planner.candidates import Candidates
-from planner.compiled import Table, kernel
 from planner.reference import STEP_M
 from planner.situation import Situation
 from planner.steering import STATION, YAW, X, Y

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from lanestack_core.arrays import Array
-from planner.compiled import Table, Vector, inner, kernel
+from lanestack_core.compiled import Table, Vector, inner, kernel
 from planner.learned.model import CHILD_INPUTS, COURSE_INPUTS, SECONDS
 from planner.motion import KNOTS, STEP_S
 from planner.others.forecast import GIVES_WAY, PROBABILITY, REACTS, Forecast

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from lanestack_core.arrays import Array
-from planner.compiled import Table, Vector, kernel
+from lanestack_core.compiled import Table, Vector, kernel
 from planner.learned.features import KNOTS_A_SECOND, limit_at, squashed
 from planner.learned.model import MANNER_INPUTS, PLAN_INPUTS
 from planner.motion import STEP_S

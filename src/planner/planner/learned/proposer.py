@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from lanestack_core.arrays import Array
-from planner.compiled import IndexTable, Indices, Stack, Table, kernel
+from lanestack_core.compiled import IndexTable, Indices, Stack, Table, kernel
 from planner.learned.features import KNOTS_A_SECOND
 from planner.learned.model import MODES, Model
 from planner.motion import KNOTS, STEP_S

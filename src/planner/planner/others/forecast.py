@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from planner.compiled import IndexTable, Indices, Stack, Table, Vector, inner, kernel
+from lanestack_core.compiled import IndexTable, Indices, Stack, Table, Vector, inner, kernel
 from planner.lane_map import LaneMap, Packed, trace
 from planner.motion import STEP_S
 from planner.others.intents import FORESIGHT_S, MAX_LINKS, Intent

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lanestack_core.arrays import Array
+from lanestack_core.compiled import Table, kernel
 from lanestack_core.scene import Lane
 from lanestack_core.vehicle import Vehicle
-from planner.compiled import Table, kernel
 from planner.goals import Goal
 from planner.lane_map import LaneMap
 from planner.others.intents import MAX_LINKS, Intent

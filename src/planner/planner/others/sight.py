@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lanestack_core.compiled import Indices, Table, kernel
 from lanestack_core.vehicle import Vehicle
-from planner.compiled import Indices, Table, kernel
 from planner.others.tracks import Track
 from planner.solids import Layer, cell
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lanestack_core.arrays import Array
+from lanestack_core.compiled import Table, Vector, kernel
 from lanestack_core.pose import Pose
-from planner.compiled import Table, Vector, kernel
 from planner.destination import Destination
 from planner.motion import KNOTS, STEP_S, TIMES_S, within
 from planner.reference import STATIONS_M, STEP_M

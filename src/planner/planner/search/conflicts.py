@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lanestack_core.compiled import Stack, Table, Vector, inner, kernel
 from lanestack_core.vehicle import Vehicle
 from planner.boxes import BoxPose, separation
-from planner.compiled import Stack, Table, Vector, inner, kernel
 from planner.others.forecast import CLEARANCE, GHOST, HALF_LENGTH, HALF_WIDTH, SAMPLES, Forecast
 from planner.reference import STEP_M
 from planner.steering import YAW, X, Y

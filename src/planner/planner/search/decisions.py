@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from planner.compiled import Indices, Stack, Table, Vector, inner, kernel
+from lanestack_core.compiled import Indices, Stack, Table, Vector, inner, kernel
 from planner.motion import KNOTS, STEP_S
 from planner.others.forecast import GAP, GHOST, PROBABILITY, REACTS, Forecast
 from planner.search.bounds import AHEAD, BEHIND, HEADWAY, ROOM, ROWS, STOPPABLE

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from planner.compiled import Indices, Stack, Table, Vector, inner, kernel
+from lanestack_core.compiled import Indices, Stack, Table, Vector, inner, kernel
 from planner.motion import KNOTS, STEP_S
 from planner.others.forecast import GHOST, GIVES_WAY, PROBABILITY, REACTS, Forecast
 from planner.pedals import DISTANCE, SPEED, Pedals

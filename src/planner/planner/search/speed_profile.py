@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
+from lanestack_core.compiled import Table, Vector, inner, kernel
 from planner.banded import BAND, factorise, solve
-from planner.compiled import Table, Vector, inner, kernel
 from planner.motion import KNOTS, STEP_S
 from planner.pedals import ACCELERATION, DISTANCE, SPEED, Pedals
 from planner.reference import STEP_M

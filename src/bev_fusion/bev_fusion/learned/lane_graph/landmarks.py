@@ -6,27 +6,18 @@ it come and go would brake and set off again.
 
 import cmath
 import math
-from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from bev_fusion.learned.lane_graph.language import (
-    CONTROL,
-    KINDS,
-    LONGEST_PLAIN_M,
-    ONWARD,
-    PLAIN,
-    SIGNAL,
-    USUAL_HANDLE,
-)
+from bev_fusion.learned.lane_graph.language import CONTROL, PLAIN, SIGNAL
+from bev_fusion.learned.lane_graph.offers import HANDLE, IS_REACHED, KIND_COUNT, SOURCE, best_links, likely
 from bev_fusion.learned.lane_graph.right_of_way import infer_controls
 from bev_fusion.learned.lane_graph.table import (
     CHANCE,
     CLASSES,
     COLUMNS,
     COS,
-    HANDLES,
     IS_KEY,
     IS_READ,
     KIND,
@@ -35,188 +26,158 @@ from bev_fusion.learned.lane_graph.table import (
     TARGET,
     X,
     Y,
-    poses,
 )
 from bev_fusion.learned.ledger import LONGEST_GAP_S, Instant
 from lanestack_core.arrays import Array
+from lanestack_core.compiled import Indices, Stack, Table, inner, kernel
 
 _SLOTS, _SETTLED = 96, 5  # the second is of looks
-_SEEN, _FORGOTTEN = 0.2, 0.1  # scores
+_FORGOTTEN, _SURE = 0.1, 0.5  # scores
 _PLACE_S, _SCORE_S, _LINK_S, _CONTROL_S, _COLOUR_S, _UNREAD_S = 0.3, 0.7, 0.8, 0.4, 0.12, 3.0  # time constants
-_SIGN_PASSED_M, _UNDER_US_M = 6.0, 4.5  # ahead of the rear axle, and around the middle of the car
+_SIGN_PASSED_M = 6.0  # ahead of the rear axle
+_MIDDLE_M, _UNDER_US_M, _LEFT_BEHIND_M = 1.5, 4.5, 35.0  # the middle of the car, and two distances from it
 _ALONG_M, _ACROSS_M, _PER_METRE, _TURN = 3.0, 1.3, 0.03, 0.6  # how far a point may stray from frame to frame
-_IN_LINE_M, _IN_LINE_TURN, _IN_LINE_CHANCE = 0.9, 0.6, 0.6
-_LEADS_ON, _IS_REACHED = COLUMNS, COLUMNS + 1  # by a plain link
-_PASSED_SCORE, _PASSED_WITHIN_M = 0.5, 35.0
-
-
-class _Offers(NamedTuple):
-    """One frame's links, with a row for each."""
-
-    sources: Array
-    targets: Array
-    chances: Array
-    kinds: Array
-    handles: Array
-
-    def where(self, wanted: Array) -> "_Offers":
-        return _Offers(*(each[wanted] for each in self))
+_LOOKS, _READINGS, _PASSED = range(IS_REACHED + 1, IS_REACHED + 4)  # further columns of a remembered point
+_CONTROLS_FROM, _SIGNALS_FROM = CLASSES[CONTROL].start, CLASSES[SIGNAL].start
 
 
 class Landmarks:
     def __init__(self) -> None:
         self._last: Instant | None = None
-        self._rows = np.zeros((_SLOTS, COLUMNS + 2))
-        self._looks, self._readings = np.zeros((2, _SLOTS))
-        self._passed = np.zeros(_SLOTS, bool)
-        self._kinds = np.zeros((_SLOTS, _SLOTS, len(KINDS)), np.float32)  # the chance of each
-        self._handles = np.zeros((_SLOTS, _SLOTS, 2), np.float32)
+        self._known, self._ways = np.zeros((_SLOTS, _PASSED + 1)), np.zeros((_SLOTS, _SLOTS, KIND_COUNT + 2))
 
     def steadied(self, points: Array, links: Array, now: Instant) -> tuple[Array, Array]:
         """The network's outputs with the remembered key points in place of its own, and without unlikely points."""
         elapsed_s = self._move(now)
-        kept = np.flatnonzero(np.isfinite(points).all(axis=1) & (points[:, SCORE] >= _SEEN))
-        rows, offers = np.zeros((len(kept), COLUMNS + 2)), _offers(links, kept)
-        rows[:, :COLUMNS] = points[kept]
-        rows[:, COS : SIN + 1] /= np.hypot(rows[:, COS], rows[:, SIN]).clip(1e-9)[:, None]
-        plain = offers.where(offers.kinds == PLAIN)
-        np.maximum.at(rows[:, _LEADS_ON], plain.sources, plain.chances)
-        np.maximum.at(rows[:, _IS_REACHED], plain.targets, plain.chances)
+        rows, offers = likely(points.astype(float, order="C"), links.astype(float, order="C"))
+        slots = self._match(rows)
+        _note_scores(self._known, self._ways, rows, slots, elapsed_s)
+        _note_points(self._known, rows, slots, elapsed_s)
+        _note_ways(self._known, self._ways, offers, slots, elapsed_s)
 
-        slots, keys = np.full(len(rows), -1), np.flatnonzero(rows[:, IS_KEY])
-        slots[keys] = self._match(rows[keys])
-        keys = keys[slots[keys] >= 0]
-        self._note(rows[keys], slots[keys], elapsed_s)
-        self._note_ways(slots, offers, elapsed_s)
-        points, links = self._tables(rows, slots, offers)
+        (known,), (plain,) = self._known[:, SCORE].nonzero(), (rows[:, IS_KEY] == 0).nonzero()
+        table = np.concatenate([self._known[known, :_LOOKS], rows[plain]])
+        renamed = np.where(slots >= 0, known.searchsorted(slots), -1)
+        renamed[plain] = len(known) + np.arange(len(plain))
+        points, links = table[:, :COLUMNS], best_links(table, known, self._ways, offers, renamed)
         infer_controls(points, links)
         return points, links
 
     def _move(self, now: Instant) -> float:
         last, self._last = self._last, now
         if not last or not 0 < now.time_s - last.time_s <= LONGEST_GAP_S:
-            self._rows[:] = self._passed[:] = 0
+            self._known[:] = 0
             return math.inf
         shift = complex(last.x - now.x, last.y - now.y) * cmath.rect(1, -now.yaw)
-        moved = poses(self._rows).T * cmath.rect(1, last.yaw - now.yaw) + np.array([shift, 0])
-        self._rows[:, X : SIN + 1] = moved.view(float)
-        self._note_passing()
-        return now.time_s - last.time_s
+        _move(self._known, shift.real, shift.imag, float(last.yaw - now.yaw))
+        return float(now.time_s - last.time_s)
 
-    def _note_passing(self) -> None:
-        """No later look at a point is better than those before the car drove over it, and a turn hangs on it."""
-        rows = self._rows
-        apart_m = np.hypot(rows[:, X] - 1.5, rows[:, Y])
-        is_sure = (self._looks > _SETTLED) & (rows[:, SCORE] > _PASSED_SCORE) & (rows[:, COS] > 0.7)
-        self._passed = (self._passed | (is_sure & (apart_m < _UNDER_US_M))) & (apart_m < _PASSED_WITHIN_M)
-
-    def _match(self, seen: Array) -> Array:
-        """The slot of each. A new one takes a free slot, or gets -1."""
-        known, slots = np.flatnonzero(self._rows[:, SCORE]), np.full(len(seen), -1)
-        (places, headings), (old_places, old_headings) = poses(seen), poses(self._rows[known])
-        apart = (old_places - places[:, None]) * headings.conj()[:, None] / (1 + _PER_METRE * np.abs(places[:, None]))
-        turns = np.abs(old_headings - headings[:, None])
-        costs = np.minimum((apart.real / _ALONG_M) ** 2 + (apart.imag / _ACROSS_M) ** 2 + (turns / _TURN) ** 2, 1)
-        own, others = linear_sum_assignment((costs - 1) * (1 + self._rows[known, SCORE]))
-        slots[own] = np.where(costs[own, others] < 1, known[others], -1)
-        free = np.flatnonzero(self._rows[:, SCORE] == 0)[: (slots < 0).sum()]
-        slots[np.flatnonzero(slots < 0)[: len(free)]] = free
-        self._rows[free] = self._looks[free] = self._readings[free] = self._kinds[free] = self._kinds[:, free] = 0
+    def _match(self, rows: Array) -> Array:
+        """The slot of each key point. A new one takes a free slot, if there is one. All others get -1."""
+        (keys,), (known,), slots = rows[:, IS_KEY].nonzero(), self._known[:, SCORE].nonzero(), np.full(len(rows), -1)
+        own, others = linear_sum_assignment(fits := _fits(rows[keys], self._known[known]), maximize=True)
+        slots[keys[own]] = np.where(fits[own, others] > 0, known[others], -1)
+        if len(new := keys[slots[keys] < 0]):
+            free = np.flatnonzero(self._known[:, SCORE] == 0)[: len(new)]
+            slots[new[: len(free)]] = free
+            self._known[free] = self._ways[free] = self._ways[:, free] = 0
         return slots
 
-    def _note(self, seen: Array, slots: Array, elapsed_s: float) -> None:
-        """A young point is the plain mean of its looks. One that was born in mid-drive has yet to prove itself.
 
-        One that has been passed is kept, with the likeliest end of each of its turns.
-        """
-        rows, scores = self._rows, self._rows[:, SCORE] * math.exp(-elapsed_s / _SCORE_S)
-        scores[slots] += seen[:, SCORE] * -math.expm1(-elapsed_s / _SCORE_S)
-        turns, is_held = self._kinds[self._passed, :, PLAIN + 1 :] * rows[:, SCORE, None], self._passed.copy()
-        is_held[turns.argmax(axis=1)[turns.max(axis=1) > _PASSED_SCORE**2 / 2]] = True
-        np.maximum(scores, np.minimum(rows[:, SCORE], _PASSED_SCORE) * is_held, out=scores)
-        scores[slots] = np.maximum(scores[slots], seen[:, SCORE] * np.where(self._looks[slots], 0.8, 0.5) + 1e-3)
-        self._looks[slots] += 1
-        self._readings[slots] += seen[:, IS_READ]
-        rows[slots] += self._gains(seen, slots, elapsed_s) * (seen - rows[slots])
-        rows[:, SCORE] = scores * (scores > _FORGOTTEN)
-
-    def _gains(self, seen: Array, slots: Array, elapsed_s: float) -> Array:
-        """A guess does not undo what was read, and nothing moves a point that has been passed."""
-        looks, readings, is_read = self._looks[slots, None], self._readings[slots, None], seen[:, [IS_READ]] > 0
-
-        def gain(constant_s: float, count: Array) -> Array:
-            return np.asarray(np.maximum(-math.expm1(-elapsed_s / constant_s), 1 / count.clip(1)))
-
-        gains = gain(_LINK_S, looks).repeat(seen.shape[1], axis=1)
-        gains[:, X : SIN + 1] = gain(_PLACE_S, looks) * ~self._passed[slots, None]
-        shows = is_read & ((seen[:, [X]] > _SIGN_PASSED_M) | (readings <= _SETTLED))
-        gains[:, CLASSES[CONTROL]] = np.where(readings > 0, gain(_CONTROL_S, readings) * shows, gain(_LINK_S, looks))
-        gains[:, CLASSES[SIGNAL]] = np.where(is_read, gain(_COLOUR_S, readings), gain(_UNREAD_S, looks))
-        gains[:, [IS_READ]] = is_read
-        return gains
-
-    def _note_ways(self, slots: Array, offers: _Offers, elapsed_s: float) -> None:
-        """Nothing is learned about a way unless both its ends are seen."""
-        seen = slots[slots >= 0]
-        between = (slots[offers.sources] >= 0) & (slots[offers.targets] >= 0)
-        sources, targets, chances, kinds, handles = offers.where(between)
-        sources, targets = slots[sources], slots[targets]
-        gains = np.maximum(-math.expm1(-elapsed_s / _LINK_S), 1 / self._looks.clip(1))
-        fading = np.maximum(gains[seen, None], gains[seen]) * ~self._passed[seen, None]
-        self._kinds[seen[:, None], seen] *= 1 - fading[..., None]
-        added = np.maximum(gains[sources], gains[targets]) * chances
-        added *= np.where(self._passed[sources], (1 - self._kinds[sources, targets].sum(axis=1)).clip(0), 1)
-        self._kinds[sources, targets, kinds] += added
-        shares = added / self._kinds[sources, targets].sum(axis=1).clip(1e-9)
-        self._handles[sources, targets] += shares[:, None] * (handles - self._handles[sources, targets])
-
-    def _tables(self, rows: Array, slots: Array, offers: _Offers) -> tuple[Array, Array]:
-        known, plain = np.flatnonzero(self._rows[:, SCORE]), np.flatnonzero(rows[:, IS_KEY] == 0)
-        table, count = np.vstack([self._rows[known], rows[plain]]), len(known)
-        places = np.where(slots >= 0, known.searchsorted(slots), -1)
-        places[plain] = count + np.arange(len(plain))
-
-        offered = np.zeros((len(table), len(table) + ONWARD), np.float32)
-        offered[:, : len(table)] = _in_line(table, count) * np.float32(_IN_LINE_CHANCE)
-        sources, targets = places[offers.sources], places[offers.targets]
-        along = (offers.kinds == PLAIN) & (np.minimum(sources, targets) >= 0) & (np.maximum(sources, targets) >= count)
-        pairs = sources[along], targets[along]
-        offered[pairs] = np.maximum(offered[pairs], offers.chances[along])
-        learned = self._kinds[known[:, None], known] @ np.ones(len(KINDS), np.float32)
-        is_learned = np.zeros(offered.shape, bool)
-        is_learned[:count, :count] = learned > offered[:count, :count]
-        offered[:count, :count] = np.maximum(offered[:count, :count], learned)
-
-        best = np.arange(len(table))[:, None], np.argpartition(-offered, ONWARD - 1, axis=1)[:, :ONWARD]
-        links = np.full((len(table), ONWARD, HANDLES.stop), USUAL_HANDLE)
-        links[..., TARGET], links[..., CHANCE], links[..., KIND] = best[1], offered[best], PLAIN
-        sources, ranks = np.nonzero(is_learned[best])
-        pairs = known[sources], known[best[1][sources, ranks]]
-        links[sources, ranks, KIND], links[sources, ranks, HANDLES] = self._kinds[pairs].argmax(1), self._handles[pairs]
-        return table[:, :COLUMNS], links
+@kernel
+def _move(known: Table, x: float, y: float, turn: float) -> None:
+    """No later look at a point is better than those before the car drove over it, so that one counts as passed."""
+    cos, sin = math.cos(turn), math.sin(turn)
+    for point in known:
+        point[X], point[Y] = x + cos * point[X] - sin * point[Y], y + sin * point[X] + cos * point[Y]
+        point[COS], point[SIN] = cos * point[COS] - sin * point[SIN], sin * point[COS] + cos * point[SIN]
+        apart_m = math.hypot(point[X] - _MIDDLE_M, point[Y])
+        passes = apart_m < _UNDER_US_M and point[_LOOKS] > _SETTLED and point[SCORE] > _SURE and point[COS] > 0.7
+        point[_PASSED] = (passes or point[_PASSED] > 0) and apart_m < _LEFT_BEHIND_M
 
 
-def _offers(links: Array, kept: Array) -> _Offers:
-    """The links between the points that are kept."""
-    renamed = np.full(len(links), -1)
-    renamed[kept] = np.arange(len(kept))
-    sources, ranks = np.nonzero(np.isfinite(links[kept]).all(axis=2) & (links[kept, :, CHANCE] > 0.02))
-    offered = links[kept[sources], ranks]
-    targets = renamed[offered[:, TARGET].astype(int)]
-    columns = sources, targets, offered[:, CHANCE].astype(float), offered[:, KIND].astype(int), offered[:, HANDLES]
-    return _Offers(*columns).where(targets >= 0)
+@kernel
+def _fits(seen: Table, known: Table) -> Table:
+    """Above 0 where two may be the same point."""
+    fits = np.empty((len(seen), len(known)))
+    for row, new in enumerate(seen):
+        doubt = 1 + _PER_METRE * math.hypot(new[X], new[Y])
+        for column, old in enumerate(known):
+            x, y = (old[X] - new[X]) / doubt, (old[Y] - new[Y]) / doubt
+            along, across = (x * new[COS] + y * new[SIN]) / _ALONG_M, (y * new[COS] - x * new[SIN]) / _ACROSS_M
+            turned = ((old[COS] - new[COS]) ** 2 + (old[SIN] - new[SIN]) ** 2) / _TURN**2
+            fits[row, column] = max(1 - along**2 - across**2 - turned, 0) * (1 + old[SCORE])
+    return fits
 
 
-def _in_line(table: Array, keys: int) -> Array:
-    """(M, M): where a plain link would join one of the first so many points to the lane that it is known to be on."""
-    places, headings = poses(table)
-    chords, turns = places - places[:keys, None], headings * headings[:keys, None].conj()
-    middle = headings + headings[:keys, None]
-    local = chords * middle.conj() / np.abs(middle).clip(1e-9)
-    fits = (np.abs(local.imag) < _IN_LINE_M) & (np.abs(turns - 1) < _IN_LINE_TURN) & (np.abs(local) < LONGEST_PLAIN_M)
-    leads_on, is_reached = (table[:, each] > 0.5 for each in (_LEADS_ON, _IS_REACHED))
-    leads_on[keys:] = is_reached[keys:] = True
-    joined = np.zeros((len(table), len(table)), bool)
-    joined[:keys] = fits & (local.real > 0) & leads_on[:keys, None] & is_reached
-    joined[:, :keys] |= (fits & (local.real < 0) & is_reached[:keys, None] & leads_on).T
-    return joined
+@kernel
+def _note_scores(known: Table, ways: Stack, rows: Table, slots: Indices, elapsed_s: float) -> None:
+    """A point that was born in mid-drive has yet to prove itself.
+
+    One that has been passed is kept, with the likeliest end of each of its turns.
+    """
+    least, seen, gain = np.zeros(len(known)), np.zeros(len(known)), -math.expm1(-elapsed_s / _SCORE_S)
+    for slot in range(len(known)):
+        if known[slot, _PASSED]:
+            least[slot] = min(known[slot, SCORE], _SURE)
+            for kind in range(PLAIN + 1, KIND_COUNT):
+                end, worth = -1, _SURE**2 / 2
+                for other in range(len(known)):
+                    if ways[slot, other, kind] * known[other, SCORE] > worth:
+                        end, worth = other, ways[slot, other, kind] * known[other, SCORE]
+                if end >= 0:
+                    least[end] = min(known[end, SCORE], _SURE)
+    for row, slot in enumerate(slots):
+        if slot >= 0:
+            seen[slot] = rows[row, SCORE]
+            least[slot] = max(least[slot], seen[slot] * (0.8 if known[slot, _LOOKS] else 0.5) + 1e-3)
+    for slot, point in enumerate(known):
+        score = max(point[SCORE] + gain * (seen[slot] - point[SCORE]), least[slot])
+        point[SCORE] = score * (score > _FORGOTTEN)
+
+
+@kernel
+def _note_points(known: Table, rows: Table, slots: Indices, elapsed_s: float) -> None:
+    """A guess does not undo what was read, and nothing moves a point that has been passed."""
+    for row, slot in enumerate(slots):
+        if slot < 0:
+            continue
+        point, seen, is_read = known[slot], rows[row], rows[row, IS_READ] > 0
+        point[_LOOKS], point[_READINGS] = point[_LOOKS] + 1, point[_READINGS] + is_read
+        looks, readings = point[_LOOKS], point[_READINGS]
+        usual, place = _gain(elapsed_s, _LINK_S, looks), _gain(elapsed_s, _PLACE_S, looks) * (1 - point[_PASSED])
+        shows = is_read and (seen[X] > _SIGN_PASSED_M or readings <= _SETTLED)
+        control = _gain(elapsed_s, _CONTROL_S, readings) * shows if readings else usual
+        colour = _gain(elapsed_s, _COLOUR_S, readings) if is_read else _gain(elapsed_s, _UNREAD_S, looks)
+        for column in range(SCORE + 1, len(seen)):
+            gain = place if X <= column <= SIN else usual
+            if _CONTROLS_FROM <= column <= IS_READ:
+                gain = control if column < _SIGNALS_FROM else colour if column < IS_READ else is_read
+            point[column] += gain * (seen[column] - point[column])
+
+
+@kernel
+def _note_ways(known: Table, ways: Stack, offers: Table, slots: Indices, elapsed_s: float) -> None:
+    """Nothing is learned about a way unless both its ends are seen, and none from a passed point is unlearned."""
+    seen, gains = slots[slots >= 0], np.empty(len(known))
+    for slot in seen:
+        gains[slot] = _gain(elapsed_s, _LINK_S, known[slot, _LOOKS])
+    for source in seen:
+        for target in seen:
+            for kind in range(KIND_COUNT):
+                ways[source, target, kind] *= 1 - max(gains[source], gains[target]) * (1 - known[source, _PASSED])
+    for offer in offers:
+        source, target = slots[int(offer[SOURCE])], slots[int(offer[TARGET])]
+        if min(source, target) < 0:
+            continue
+        way, before = ways[source, target], ways[source, target, :KIND_COUNT].sum()
+        added = max(gains[source], gains[target]) * offer[CHANCE] * max(1 - before * known[source, _PASSED], 0)
+        way[int(offer[KIND])] += added
+        for end in range(2):
+            way[KIND_COUNT + end] += added / max(before + added, 1e-9) * (offer[HANDLE + end] - way[KIND_COUNT + end])
+
+
+@inner
+def _gain(elapsed_s: float, constant_s: float, count: float) -> float:
+    """A young point is the plain mean of its looks."""
+    return max(-math.expm1(-elapsed_s / constant_s), 1 / max(count, 1))

@@ -1,6 +1,8 @@
 """The whole network, as far as the features that its heads share."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -52,13 +54,21 @@ class Fine(NamedTuple):
     drivable: Tensor  # logits, as are the next two
     vehicles: Tensor
     object_heat: Tensor
+    sharp: Tensor  # the images' features, at stride 4
+
+
+def _in_turn(works: Sequence[Callable[[], Any]]) -> list[Any]:
+    return [work() for work in works]
 
 
 class BevNetwork(nn.Module):
+    """`together` does branches that do not depend on each other. An engine may have it do them side by side."""
+
     position: Tensor
 
     def __init__(self, size: Size) -> None:
         super().__init__()
+        self.together: Callable[[Sequence[Callable[[], Any]]], list[Any]] = _in_turn
         self.size, unit, columns = size, size.unit, 3 * size.unit // 2
         position = encode_position(torch.from_numpy(size.centres(1))).permute(2, 0, 1)[None]
         self.register_buffer("position", position, persistent=False)
@@ -86,26 +96,35 @@ class BevNetwork(nn.Module):
 
     def coarse(self, light: Tensor, views: Tensor, navigation: Tensor, recalled: Recalled) -> Coarse:
         """(B, N, 3, H, W) light with its (B, N, 5) views, and the (B, 2, X / 2, Y / 2) roads and route."""
-        images = self.images(light.flatten(0, 1), views.flatten(0, 1))
-        position = F.avg_pool2d(self.position, 2).expand(light.shape[0], -1, -1, -1)
+        images, aligned = self.together(
+            [partial(self.images, light.flatten(0, 1), views.flatten(0, 1)), partial(self.temporal.aligned, recalled)]
+        )
+        (found, in_view, rough_ground), (votes, voted) = self.together(
+            [partial(self._attend, images, views), partial(self.voter, images, views)]
+        )
+        present = self.present(found + voted)
+        memory = self.temporal(present, in_view, aligned)
+        bev = self.decoder(memory + enlarged(self.navigation(channels_last(navigation)), memory))
+        return Coarse(images, votes, rough_ground, present[:, : self.size.unit], memory, bev, in_view)
+
+    def _attend(self, images: ImageFeatures, views: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The cells' features, which of them are in view, and the rough ground."""
+        position = F.avg_pool2d(self.position, 2).expand(views.shape[0], -1, -1, -1)
         found, _ = self.search(images.wide, images.cues, views, position, position[:, :1] * 0)
         rough = self.rough(found + self.rough_position(position[:1]))
         rough_ground = self.rough_ground.map(rough) * _RISE_M
 
         queries = enlarged(self.rough_out(rough), self.position) + self.own_position(self.position)
         found, in_view = self.attention(images.wide, images.cues, views, queries, _smoothly(rough_ground, 2))
-        votes, voted = self.voter(images, views)
-        present = self.present(found + queries + voted)
-        memory = self.temporal(present, in_view, recalled)
-        bev = self.decoder(memory + enlarged(self.navigation(channels_last(navigation)), memory))
-        return Coarse(images, votes, rough_ground, present[:, : self.size.unit], memory, bev, in_view)
+        return found + queries, in_view, rough_ground
 
     def fine(self, coarse: Coarse, views: Tensor) -> Fine:
         finer, ground = channels_last(F.pixel_shuffle(self.finer(coarse.bev), 2)), _smoothly(coarse.rough_ground, 4)
-        detail, _ = self.detail(coarse.images.sharp, coarse.images.cues, views, finer, ground)
+        sharp = self.images.sharp(coarse.images)
+        detail, _ = self.detail(sharp, coarse.images.cues, views, finer, ground)
         columns = self.columns(torch.cat([finer, detail], 1))
         rise, drivable, vehicles, heat = self.surface.map(columns).chunk(4, 1)
-        return Fine(columns, ground + rise, drivable, vehicles, heat)
+        return Fine(columns, ground + rise, drivable, vehicles, heat, sharp)
 
 
 def _smoothly(ground: Tensor, times: float) -> Tensor:

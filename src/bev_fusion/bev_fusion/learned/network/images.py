@@ -17,10 +17,10 @@ _FLATTEST = 0.015  # the tangent below the horizon from which flat ground gives 
 
 
 class ImageFeatures(NamedTuple):
-    """For the views of all rigs, end to end. `cues` and `wide` are at stride 8, and `sharp` at stride 4."""
+    """For the views of all rigs, end to end. `cues` and `wide` are at stride 8, and `finest` at stride 4."""
 
     wide: Tensor
-    sharp: Tensor
+    finest: Tensor  # the backbone's own
     cues: Tensor  # the log of the level range, the log of its relative error, and the share that the camera covers
 
 
@@ -115,7 +115,11 @@ class ImageEncoder(nn.Module):
         image, vivid = self.input_stage(light)
         finest, *levels = self.backbone(image)
         wide = self.pyramid(levels, self.geometry(channels_last(torch.cat([*geometry, vivid], 1))))
-        sharp = self.sharpen(self.detail(finest) + enlarged(self.narrow(wide), finest))
         log_range, log_error, flatness = self.ranges.map(wide).chunk(3, 1)
         cues = torch.cat([log_range + flatness * on_the_flat, log_error.clamp(-5, 1), covered], 1)
-        return ImageFeatures(wide, sharp, cues)
+        return ImageFeatures(wide, finest, cues)
+
+    def sharp(self, images: ImageFeatures) -> Tensor:
+        """Features at stride 4, for which the lanes need not wait."""
+        context = enlarged(self.narrow(images.wide), images.finest)
+        return self.sharpen(self.detail(images.finest) + context)  # type: ignore[no-any-return]

@@ -1,6 +1,7 @@
 """One frame through the network and all its heads, from plain tensors to plain tensors, as it is deployed."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -11,7 +12,7 @@ from bev_fusion.learned.layout import NAVIGATION_CELL_M, VOXEL_M, Size, Voxel
 from bev_fusion.learned.ledger import FACTS, TAPS
 from bev_fusion.learned.network.bev import LEAST_LANE_HEAT, LEAST_OBJECT_HEAT, BevNetwork, Coarse, Fine
 from bev_fusion.learned.network.blocks import enlarged
-from bev_fusion.learned.network.lanes import GUESSED
+from bev_fusion.learned.network.lanes import GUESSED, LaneScores
 from bev_fusion.learned.network.temporal import Recalled
 
 Ready = Callable[[str, Tensor], None]
@@ -107,8 +108,13 @@ class Step(nn.Module):
         places, heats = decoder.propose(maps)
         present = heats > LEAST_LANE_HEAT
         found = decoder(maps, places, self.is_key, present)
+        branches = partial(self._points, found, heats * present, coarse, inputs), partial(self._links, found, present)
+        points, links = self.network.together(branches)
+        return points, links
+
+    def _points(self, found: LaneScores, heats: Tensor, coarse: Coarse, inputs: Inputs) -> Tensor:
         roles = found.roles.sigmoid()
-        scores = (heats * present * roles[..., 0]).sqrt()
+        scores = (heats * roles[..., 0]).sqrt()
         left, right, controls = (each.softmax(-1) for each in torch.split(found.attributes, list(GUESSED), 2))
         is_key = (self.is_key > 0) & (scores > _LEAST_READ)
         read = self.network.signs(inputs.light, inputs.views, coarse.rough_ground, found.places, found.headings, is_key)
@@ -118,13 +124,14 @@ class Step(nn.Module):
         signals = self.no_signal * (1 - is_read) + (owners * read.signals.softmax(-1)[:, None]).sum(2)
         numbers = torch.stack([scores, self.is_key, found.half_widths], 2)
         attributes = left, right, controls, signals, is_read
-        points = torch.cat([numbers, found.places, found.headings, roles[..., 1:], *attributes], 2)
+        return torch.cat([numbers, found.places, found.headings, roles[..., 1:], *attributes], 2)
 
+    def _links(self, found: LaneScores, present: Tensor) -> Tensor:
         chances = found.links.softmax(-1)
         linked, targets = ((1 - chances[..., 0]) * present[:, None]).topk(ONWARD)
         about = torch.cat([chances[..., 1:].argmax(-1, keepdim=True).float(), found.handles], 3)
         about = about.gather(2, targets[..., None].expand(-1, -1, -1, 3))
-        return points, torch.cat([torch.stack([targets.float(), linked], 3), about], 3)
+        return torch.cat([torch.stack([targets.float(), linked], 3), about], 3)
 
     def _objects(self, coarse: Coarse, fine: Fine) -> Tensor:
         places, heats = self.network.objects.propose(fine.object_heat)

@@ -19,6 +19,15 @@ class Recalled(NamedTuple):
     facts: Tensor  # (B, FACTS): which entries there are, then their ages, and then the car's motion
 
 
+class Aligned(NamedTuple):
+    """The memory as it lies from here, and what the car's motion says about it."""
+
+    queue: Tensor
+    map: Tensor
+    gain: Tensor
+    bias: Tensor
+
+
 class Temporal(nn.Module):
     """All that the heads get passes through the map, so it learns to hold what they need without unrolling."""
 
@@ -33,17 +42,20 @@ class Temporal(nn.Module):
         self.think = Hourglass((3 * unit, 4 * unit, 6 * unit), (1, 2, 2))
         self.update = nn.Conv2d(3 * unit, 6 * unit, 1)
 
-    def forward(self, present: Tensor, in_view: Tensor, recalled: Recalled) -> Tensor:
-        """The new map. Where no camera looks, it is the old one, moved."""
+    def aligned(self, recalled: Recalled) -> Aligned:
+        """All that does not wait for the present."""
         x, y, yaw = recalled.then_from_now[..., None, None].unbind(2)
         ahead, left = self.places.unbind(2)
         then = torch.stack([x + ahead * yaw.cos() - left * yaw.sin(), y + ahead * yaw.sin() + left * yaw.cos()], -1)
         then = then + 1e4 * (1 - recalled.facts[:, : TAPS + 1, None, None, None])  # a missing entry is off the grid
-        queue = sample(recalled.queue.flatten(0, 1), then[:, :TAPS].flatten(0, 1), self._reach_m).to(present.dtype)
-        old = channels_last(sample(recalled.map, then[:, TAPS], self._reach_m).to(present.dtype))
-        past = channels_last(queue.reshape(present.shape[0], -1, *present.shape[2:]))
-
         gain, bias = self.motion(recalled.facts)[..., None, None].chunk(2, 1)
+        queue = sample(recalled.queue.flatten(0, 1), then[:, :TAPS].flatten(0, 1), self._reach_m).to(gain.dtype)
+        old = channels_last(sample(recalled.map, then[:, TAPS], self._reach_m).to(gain.dtype))
+        return Aligned(channels_last(queue.reshape(old.shape[0], -1, *old.shape[2:])), old, gain, bias)
+
+    def forward(self, present: Tensor, in_view: Tensor, aligned: Aligned) -> Tensor:
+        """The new map. Where no camera looks, it is the old one, moved."""
+        past, old, gain, bias = aligned
         joined = self.join(torch.cat([present, past, old], 1)) * (1 + gain) + bias
         gate, new = self.update(self.think(joined)).chunk(2, 1)
         return old + (gate + 1).sigmoid() * in_view.to(old.dtype) * (new.tanh() - old)  # type: ignore[no-any-return]

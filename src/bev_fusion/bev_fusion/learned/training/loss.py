@@ -33,7 +33,7 @@ class Objective(nn.Module):
         with torch.autocast(truth.light.device.type, torch.bfloat16, enabled=half):
             coarse = network.coarse(truth.light, truth.views, truth.navigation.float(), recalled)
             fine = network.fine(coarse, truth.views)
-            pixels = network.pixel_classes.map(coarse.images.sharp)
+            pixels = network.pixel_classes.map(fine.sharp)
             voxels, flow = network.occupancy.at(fine.columns, fine.ground, truth.probes)
             _, points, wanted, _ = lanes = ask_lanes(network.lanes, coarse.bev, truth, size)
             poses = (each.detach() for each in (coarse.rough_ground, points.places, points.headings))
