@@ -1,5 +1,6 @@
 import json
 import math
+from itertools import cycle
 
 import cv2
 import numpy as np
@@ -42,6 +43,17 @@ def test_every_camera_is_labelled_on_its_paint_until_the_car_is_lost(scene):
             assert np.median(picture[rows, columns]) > 180
             assert (lane.source, lane.confidence) == ("map", pytest.approx(frame.confidence, abs=0.002))
     assert [frame.confidence for frame in frames[12::2]] == pytest.approx([0.9, 0.9, 0.675, 0.45, 0.225], abs=0.002)
+
+
+def test_a_picture_that_fits_is_doubted_where_those_around_it_do_not(scene, tmp_path, monkeypatch):
+    front_and_left = cycle([0.2, 1, 0.2, 1, 1, 1])
+    monkeypatch.setattr("data_engine.labels.lane_labels.paint_agreement", lambda *_: next(front_and_left))
+
+    scene.labelled(tmp_path / "beside", None)
+
+    frames = list(LabelFolder(tmp_path / "beside").frames())[:14]
+    assert [(x.confidence, x.lanes[0].confidence) for x in frames] == [pytest.approx((0.18, 0.18), abs=0.002)] * 14
+    assert frames[4].doubt == "the paint lies beside the labels nearby"
 
 
 def test_a_car_that_the_detector_missed_is_masked_from_its_track(scene):

@@ -1,10 +1,11 @@
 """One located drive, as pictures with their labels."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 import cv2
@@ -23,6 +24,7 @@ from data_engine.labels.projection import Projector
 from data_engine.labels.records import LabelledFrame
 from data_engine.labels.shots import choose_captures
 from data_engine.labels.slots import looks_along_road
+from data_engine.labels.stretches import doubted, highest_agreements
 from data_engine.mapping.location import Location
 from data_engine.mapping.vector_map import VectorMap
 from lanestack_core.arrays import Array
@@ -69,19 +71,34 @@ class Labeller:
             for instant in history.instants:
                 present[instant].append(history)
 
-        projector, instants, counts = Projector(self.vector_map), [], Counter[str]()
+        projector = Projector(self.vector_map)
         pictures.sort(key=lambda each: each.look.instant)
-        with (self.folder / FRAMES).open("w", encoding="utf-8") as lines:
-            for instant, group in groupby(pictures, lambda each: each.look.instant):
-                together = list(group)
-                for each in together:
-                    frame = self._label_picture(each, projector, present[instant])
-                    print(frame.model_dump_json(), file=lines)
-                    counts.update(pictures=1, lanes=len(frame.lanes))
-                instants.append(self._instant(together, present[instant]))
+        self._write_frames(pictures, (self._label_picture(x, projector, present[x.look.instant]) for x in pictures))
+        groups = groupby(pictures, lambda each: each.look.instant)
+        instants = [self._instant(list(together), present[instant]) for instant, together in groups]
         bev = labelled_drive(self.vector_map, projector, instants)
         (self.folder / DRIVE_FILE).write_text(bev.model_dump_json(), encoding="utf-8")
-        return {**counts, "tracks": len(histories), "off_map": len(times_s) - len(instants), "warnings": drive.warnings}
+        counts = {"pictures": len(pictures), "tracks": len(histories), "off_map": len(times_s) - len(instants)}
+        return {**counts, "warnings": drive.warnings}
+
+    def _write_frames(self, pictures: Sequence[_Picture], labelled: Iterable[tuple[LabelledFrame, float]]) -> None:
+        """They wait on the disk until the paint of the whole drive has been judged."""
+        with TemporaryFile("w+", encoding="utf-8", dir=self.folder) as draft:
+            agreements = np.zeros(len(pictures))
+            for row, (frame, agreement) in enumerate(labelled):
+                agreements[row] = agreement
+                print(frame.model_dump_json(), file=draft)
+            _, fronts, instants = np.unique(
+                [each.look.instant for each in pictures], return_index=True, return_inverse=True
+            )
+            places = np.array([pictures[row].map_from_base.translation[:2] for row in fronts])
+            factors = highest_agreements(places, agreements[fronts])[instants] / agreements
+            draft.seek(0)
+            with (self.folder / FRAMES).open("w", encoding="utf-8") as lines:
+                for line, factor in zip(draft, factors.tolist(), strict=True):
+                    if factor < 1:
+                        line = doubted(LabelledFrame.model_validate_json(line), factor).model_dump_json() + "\n"
+                    lines.write(line)
 
     def _save_pictures(self, drive: Drive, rate_hz: float) -> tuple[list[_Picture], Array]:
         """Those on the map, and the time of every instant."""
@@ -106,7 +123,10 @@ class Labeller:
                 pictures.append(_Picture(file, stamp_ns, pose, look))
         return pictures, np.array(list(times_s.values()))
 
-    def _label_picture(self, each: _Picture, projector: Projector, present: Sequence[History]) -> LabelledFrame:
+    def _label_picture(
+        self, each: _Picture, projector: Projector, present: Sequence[History]
+    ) -> tuple[LabelledFrame, float]:
+        """With its paint agreement."""
         camera, pose = each.look.camera, each.map_from_base
         boxes = box_labels(each.look, present, pose.inverse()) if self.detect else None
         mask = None if boxes is None else draw_mask(boxes, camera.lens.width, camera.lens.height)
@@ -138,7 +158,7 @@ class Labeller:
         if along_road:
             (self.folder / formats.beside(each.file, formats.LINES)).write_text(formats.culane_lines(frame))
             self._write(formats.beside(each.file, formats.SEGMENTS), formats.culane_segments(frame))
-        return frame
+        return frame, found.paint_agreement
 
     def _instant(self, together: Sequence[_Picture], present: Sequence[History]) -> LabelledInstant:
         front, base_from_map = together[0], together[0].map_from_base.inverse()

@@ -14,6 +14,7 @@ from lanestack_core import polyline
 from lanestack_core.arrays import Array
 from lanestack_core.camera import Camera
 
+PAINT_DOUBT = "the paint lies beside the labels"
 _SPACING_PX = 8.0
 _SURE = 0.8
 _WANTED_REACH_M = 35.0  # labels that end sooner teach that the paint beyond is none
@@ -27,6 +28,10 @@ class LaneLabels:
     lanes: list[LaneLabel]
     trust: dict[str, float]
     complete: bool
+
+    @property
+    def paint_agreement(self) -> float:
+        return self.trust[PAINT_DOUBT]
 
     @property
     def confidence(self) -> float:
@@ -47,7 +52,7 @@ def label_lanes(
     slotted = {index: _label(seen, slot, located * agreement, mask) for slot, (index, seen) in slots.items()}
     lanes = [slotted.get(index) or _label(seen, None, located * agreement, mask) for index, seen in enumerate(lines)]
     judged = [seen for _, seen in slots.values()] if along_road else lines
-    trust = {"the car's place is uncertain": located, "the paint lies beside the labels": agreement}
+    trust = {"the car's place is uncertain": located, PAINT_DOUBT: agreement}
     if judged:
         trust["the map is unsure of these lines"] = float(np.mean([_map_confidence(seen) for seen in judged]))
     if not along_road:
