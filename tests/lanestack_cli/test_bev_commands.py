@@ -20,12 +20,17 @@ from bev_fusion.learned.layout import OBJECT_LABELS, SIZES, Voxel
 from bev_fusion.learned.ledger import Instant
 from bev_fusion.learned.model_card import STARTER_MODEL
 from bev_fusion.learned.model_file import load_model
+from bev_fusion.learned.network.bev import BevNetwork
 from bev_fusion.learned.network.blocks import Conv
+from bev_fusion.learned.network.step import Inputs
+from bev_fusion.learned.network.temporal import Recalled
 from bev_fusion.learned.percept import Percept
 from bev_fusion.learned.runtime import BevRuntime
 from bev_fusion.learned.training.labels import box_cells
+from bev_fusion.learned.training.loss import Objective
 from bev_fusion.learned.training.nuscenes.clips import NuScenes
 from bev_fusion.learned.training.optimiser import Optimiser
+from bev_fusion.learned.training.outlines import outlined
 from bev_fusion.learned.training.supply import Supply
 from drive_sim.actor import Actor
 from drive_sim.bev_data import takes
@@ -149,6 +154,23 @@ def test_training_sees_what_a_raw_frame_gives_and_its_labels_lie_on_it(drive, mo
     assert (example.light[2:] < 0).all()
     on_road = example.probes[example.probe_classes == Voxel.ROAD]
     assert example.drivable[tuple(((on_road[:, :2] + 20) * 2).long().T)].all()
+
+
+def test_the_painter_and_a_recording_agree_on_where_a_car_shows_and_it_is_learned_in_bfloat16(drive, monkeypatch):
+    first = drive.moments[0]
+    ahead = Actor(10**6, "car", *first.world_from_base.apply(np.array([8, 0, 0])), 0.3, 4.5, 1.8, 1.5)
+    alone = replace(drive, moments=[replace(first, actors=[ahead])])
+    monkeypatch.setattr(takes, "open_drive", lambda *_: nullcontext(alone))
+    monkeypatch.setattr(takes, "random_rig", lambda _: usual_rig()[:1])
+    examples = Painter(TINY, "cpu").paint(takes.lay_out(TINY, 1, "test", 0))[0].examples
+    (car,) = np.flatnonzero((examples.boxes[0, :, 0] - 8).abs() + examples.boxes[0, :, 1].abs() < 0.3) + 1
+    painted = examples.pixel_boxes[0, 0] == car
+    projected = outlined(examples.boxes, examples.box_known, examples.views, painted.shape)[0, 0] == car
+    assert (painted & projected).sum() > 0.6 * (painted | projected).sum()
+
+    losses, _, _ = Objective(BevNetwork(TINY))(examples, Recalled(*Inputs.blank(TINY, 8)[3:]), half=True)
+    assert all(loss.dtype == torch.float32 and loss.isfinite() for loss in losses.values())
+    assert losses["vote_ranges"] > 0
 
 
 def test_the_optimiser_fits_and_skips_a_batch_with_nan():

@@ -17,8 +17,10 @@ def distance(found: Tensor, wanted: Tensor) -> Tensor:
 
 def cross_entropy(logits: Tensor, classes: Tensor, axis: int = -1) -> Tensor:
     """0 for a class that is UNLABELLED."""
+    # Compiled, bfloat16 logits are rounded in one pass and not in the other, and their gradient then runs away.
+    assert logits.dtype == torch.float32, "logits must come from an `Exact` layer"
     count = logits.shape[axis]
-    picked = logits.float().log_softmax(axis).gather(axis, classes.long().clamp(max=count - 1).unsqueeze(axis))
+    picked = logits.log_softmax(axis).gather(axis, classes.long().clamp(max=count - 1).unsqueeze(axis))
     return -picked.squeeze(axis) * (classes < count)
 
 
