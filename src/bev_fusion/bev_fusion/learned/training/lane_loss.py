@@ -32,7 +32,9 @@ def ask_lanes(
     places, present = places_to_ask(
         true, sort > 0, guesses, proposed, 1e3 * ((sort == 2)[..., None] != is_key), _SAME_M
     )
-    present = present & (wanted | (sort == 0))
+    rows, columns = (places + size.reach_m).long().clamp(0, size.cells - 1).unbind(2)
+    is_known = truth.lane_field[:, 4].isfinite().flatten(1).gather(1, rows * size.cells + columns)
+    present = present & (wanted | ((sort == 0) & is_known))
     as_proposed = (places[:, :, None] == proposals[:, None, : size.key_points]).all(3).any(2)
     return maps, decoder(maps, places, torch.where(sort > 0, sort == 2, as_proposed), present), wanted, present
 
@@ -40,11 +42,13 @@ def ask_lanes(
 def lane_losses(
     maps: LaneMaps, found: LaneScores, wanted: Tensor, present: Tensor, truth: Examples, size: Size
 ) -> dict[str, Tensor]:
-    batch, field = len(wanted), truth.lane_field.float()
+    batch, known, field = len(wanted), truth.lane_field.isfinite(), truth.lane_field.float().nan_to_num()
     places, headings, half_widths, sort = torch.split(truth.lane_points, [2, 2, 1, 1], 2)
     apart_m, is_key = field[:, :2].norm(dim=1), wanted & (sort[..., 0] == 2)
-    heat, near = (-0.5 * (apart_m / LINE_SIGMA_M).square()).exp(), apart_m < FIELD_REACH_M
-    heats = binary(maps.centre_heat[:, 0], heat) + 2 * binary(maps.junction_heat[:, 0], field[:, 4])
+    heat, near = (-0.5 * (apart_m / LINE_SIGMA_M).square()).exp(), (apart_m < FIELD_REACH_M) & known[:, 0]
+    heats = binary(maps.centre_heat[:, 0], heat) * known[:, 0]
+    heats = heats + 2 * binary(maps.junction_heat[:, 0], field[:, 4]) * known[:, 4]
+    sigmas_m = 0.8 + places.norm(dim=2) / 60
     dense = (torch.cat([maps.offsets, maps.headings], 1) - field[:, :4]).abs().sum(1)
 
     # Nothing shows where along its lane a plain point lies.
@@ -61,7 +65,7 @@ def lane_losses(
     bending = pairs * ((links > 0) * 0.02 + (links > 1 + PLAIN))
     return {
         "lane_heat": 8 * heats.mean() + mean(dense, near * (0.2 + heat)),
-        "key_heat": 0.5 * heat_loss(maps.key_heat[:, 0], places, 0.8 + places.norm(dim=2) / 60, is_key, size.reach_m),
+        "key_heat": 0.5 * heat_loss(maps.key_heat[:, 0], places, sigmas_m, is_key, size.reach_m, known[:, 4]),
         "points": 0.5 * mean(shape + 0.5 * (left + right), wanted * (1 + is_key))
         + mean(binary(found.roles[..., 0], wanted), present),
         "roles": 0.5 * mean(roles + control, is_key, 4 * batch),

@@ -9,16 +9,14 @@ import numpy as np
 from pydantic import ValidationError
 
 from bev_fusion.learned.develop import develop
-from bev_fusion.learned.lane_graph.from_lanes import Tokeniser
-from bev_fusion.learned.lane_graph.language import CONTROL, SIGNAL
 from bev_fusion.learned.lane_graph.navigation import NavigationMap
 from bev_fusion.learned.layout import UNLABELLED, VOXEL_M, Size, Voxel
 from bev_fusion.learned.ledger import Instant
 from bev_fusion.learned.training.clip import PROBES
-from bev_fusion.learned.training.labels import lane_labels
 from bev_fusion.learned.training.nuscenes.clips import HostClip
 from bev_fusion.learned.training.nuscenes.lidar import log_ranges
 from bev_fusion.learned.training.recorded.format import LIST_FILE, LabelledDrive, LabelledInstant, Shot
+from bev_fusion.learned.training.recorded.lanes import mapped_lane_labels
 from bev_fusion.learned.training.recorded.road import Road
 from bev_fusion.learned.training.recorded.road_users import road_user_labels
 from bev_fusion.learned.views import UNSEEN, View
@@ -65,7 +63,7 @@ class RecordedDrives:
     def _example(self, folder: Path, drive: LabelledDrive, index: int, dice: np.random.Generator) -> dict[str, Array]:
         size, now = self._size, drive.instants[index]
         road = Road(drive.lanes, now.map_from_base.pose().inverse(), size)
-        lanes, drivable = road.lanes(), road.drivable()
+        drivable = road.drivable()
         heights = road.heights(drivable)
         ground = np.dstack([size.centres(VOXEL_M), np.nan_to_num(heights)])
 
@@ -80,9 +78,7 @@ class RecordedDrives:
             bare |= unmasked
             ranges[row] = log_ranges(ground[unmasked & (drivable == 1)], views[-1:], size)[0]
 
-        labels = road_user_labels(drive.instants[index:], bare, size)
-        labels |= lane_labels(lanes, *Tokeniser(size).tokenise(lanes), size)
-        labels["lane_attributes"][:, [CONTROL, SIGNAL]] = UNLABELLED
+        labels = road_user_labels(drive.instants[index:], bare, size) | mapped_lane_labels(road, drivable, size)
         return {
             "light": light,
             "views": np.stack([view.vector for view in (views * self._cameras)[: self._cameras]]),

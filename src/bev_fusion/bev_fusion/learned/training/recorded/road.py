@@ -43,6 +43,11 @@ class Road:
             for lane, left, right in self._near
         ]
 
+    def open_borders(self) -> list[Array]:
+        """The (N, 2) points of those that have no line."""
+        sides = (zip(both, (lane.left_marking, lane.right_marking), strict=True) for lane, *both in self._near)
+        return [border[:, :2] for own in sides for border, marking in own if marking == "none"]
+
     def drivable(self) -> Array:
         """1 within a lane, 0 in a strip beyond a kerb, and UNLABELLED elsewhere."""
         cells = np.full((len(self._size.axis(VOXEL_M)) * _FINER,) * 2, UNLABELLED, np.uint8)
