@@ -156,3 +156,12 @@ def test_the_stage_takes_boxes_as_messages_and_its_objects_travel_with_their_pat
     assert read.vx == pytest.approx(15, abs=0.5)
     assert (read.paths[0].step_s, read.paths[0].probability) == (0.5, 1)
     assert read.paths[0].points == pytest.approx(sent.paths[0].points)
+
+
+@pytest.mark.parametrize(("lost", "new"), [("car", "pedestrian"), ("truck", "pedestrian"), ("pedestrian", "car")])
+def test_a_person_and_a_vehicle_never_share_a_track(lost, new):
+    before, after = user(20, -3, lost), user(20, -3, new, vy=2)
+    results = drive(7, network=lambda frame: at(frame, before if frame < 6 else after), trusted=True)
+    [found] = [each for each in results[-1] if each.id != results[0][0].id]
+    assert (found.label, found.length) == (new, pytest.approx(after.length))
+    assert (found.vx, found.vy) == pytest.approx((0, 2))

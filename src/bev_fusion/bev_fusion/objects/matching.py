@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from bev_fusion.objects.builds import kind_of
+from bev_fusion.objects.builds import VEHICLE, WALKER, kind_of
 from bev_fusion.objects.motion import positions_at
 from bev_fusion.objects.sighting import Sighting
 from bev_fusion.objects.track import Track
@@ -26,8 +26,12 @@ def match(tracks: Sequence[Track], sightings: Sequence[Sighting]) -> dict[int, T
     (x, y), (xx, xy, _, yy) = offsets.transpose(2, 0, 1), spreads.reshape(*spreads.shape[:2], 4).transpose(2, 0, 1)
     determinants = xx * yy - xy * xy
     distances = (x * x * yy - 2 * x * y * xy + y * y * xx) / determinants
-    kinds = np.array([kind_of(each.user.label).name for each in sightings])
-    distances += _OTHER_KIND * (kinds[:, None] != np.array([kind_of(each.label).name for each in tracks]))
+    seen = np.array([kind_of(each.user.label).name for each in sightings])[:, None]
+    known = np.array([kind_of(each.label).name for each in tracks])
+    distances += _OTHER_KIND * (seen != known)
+    # Somebody who steps out from among vehicles would otherwise get the label, the size and the way of one of them.
+    distances[(seen == WALKER.name) & (known == VEHICLE.name)] = _NEVER
+    distances[(seen == VEHICLE.name) & (known == WALKER.name)] = _NEVER
     costs = np.where(distances <= _GATE, distances + np.log(determinants), _NEVER)
     pairs = zip(*linear_sum_assignment(costs), strict=True)
     return {int(row): tracks[column] for row, column in pairs if costs[row, column] < _NEVER}
