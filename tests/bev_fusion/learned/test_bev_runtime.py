@@ -7,17 +7,21 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
+from bev_fusion.learned import engines
 from bev_fusion.learned import runtime as runtimes
+from bev_fusion.learned.engine_check import drawn_inputs
 from bev_fusion.learned.engines import half_engine
 from bev_fusion.learned.layout import SIZES, VOXEL_M, Size, layer_heights
 from bev_fusion.learned.ledger import Instant
 from bev_fusion.learned.model_card import BevCard
 from bev_fusion.learned.model_file import load_model, save_model, start_from_imagenet
 from bev_fusion.learned.network.bev import BevNetwork
+from bev_fusion.learned.network.blocks import Residual
 from bev_fusion.learned.runtime import BevRuntime
 from lane_perception.model_card import STARTER_MODEL
 from lane_perception.network.resnet import ResNet
 from lanestack_core.camera import Camera, mount
+from lanestack_core.engines.conv_relu import ConvRelu
 from lanestack_core.errors import InputError
 from lanestack_core.frame import Frame
 from lanestack_core.lens import Lens
@@ -72,6 +76,18 @@ def test_the_onnx_graph_with_its_explicit_memory_agrees_with_pytorch(model, plai
 def test_the_half_precision_engine_agrees_too(model, plain, monkeypatch):
     monkeypatch.setattr(runtimes, "plain_engine", half_engine)
     assert_alike(drive(BevRuntime(model, "cpu", 2, plain=True), 1), drive(plain, 1), 0.3)
+
+
+def test_fusing_for_cudnn_changes_nothing(model, monkeypatch):
+    monkeypatch.setattr(ConvRelu, "forward", lambda self, x, shortcut=0: (self.conv(x) + shortcut).relu())
+    monkeypatch.setattr(engines._AsHalf, "forward", lambda self, x: x)
+    step = engines._folded(load_model(model)[0])
+    inputs = drawn_inputs(step.network.size, 2)
+    with torch.no_grad():
+        wanted = step(*inputs)
+        engines._fuse(step)
+        torch.testing.assert_close(step(*inputs).columns, wanted.columns)
+    assert not any(isinstance(each, Residual) for each in step.modules())
 
 
 @pytest.mark.gpu

@@ -8,7 +8,7 @@ from bev_fusion.learned.develop import develop
 from bev_fusion.learned.layout import SIZES, Size
 from bev_fusion.learned.ledger import TAPS, Instant, Ledger
 from bev_fusion.learned.memory import Memory
-from bev_fusion.learned.network.attention import look
+from bev_fusion.learned.network.attention import bearings_of, look
 from bev_fusion.learned.network.temporal import Temporal
 from bev_fusion.learned.views import UNSEEN, View
 from lanestack_core.camera import Camera, mount
@@ -37,7 +37,8 @@ def test_a_query_finds_its_point_in_the_raw_frame_of_any_camera(seed):
     np.testing.assert_allclose(middle, view.project(point, size)[:2], atol=1)
     behind = view.vector + np.float32([0, 0, 0, math.pi, 0])
     views, place = torch.tensor(np.stack([behind, behind, view.vector]))[None], torch.tensor(point, dtype=torch.float32)
-    grid = look(views, torch.ones(3, 1, 28, 48), place[None, :2], place[None, None, 2:], 384 / 224).grid[0, :, 0, 0]
+    bearings = bearings_of(views, torch.ones(3, 1, 28, 48), place[None, :2], 384 / 224)
+    grid = look(bearings, place[None, None, 2:], 3, 28)[0, :, 0, 0]
     np.testing.assert_allclose(
         (grid[0].numpy() + 1) / 2 * (384, 3 * 224) - (0.5, 448.5), view.project(point, size)[:2], atol=0.01
     )

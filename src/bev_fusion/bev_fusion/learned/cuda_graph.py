@@ -14,6 +14,9 @@ def as_cuda_graph(work: Callable[[], Result]) -> Callable[[], Result]:
     stream.wait_stream(torch.cuda.current_stream())
     with torch.backends.cudnn.flags(enabled=True, benchmark=True):
         with torch.cuda.stream(stream):
+            # cuBLAS keeps its workspace. Made later, it would pin one of the large blocks that cuDNN tries things in.
+            torch.cuda.empty_cache()
+            torch.cuda.current_blas_handle()  # type: ignore[no-untyped-call]
             work()
             work()
         stream.synchronize()

@@ -13,7 +13,7 @@ from torch.nn.utils import fuse_conv_bn_eval
 
 from bev_fusion.learned.cuda_graph import side_by_side
 from bev_fusion.learned.network.bev import BevNetwork
-from bev_fusion.learned.network.blocks import Conv, Exact, channels_last
+from bev_fusion.learned.network.blocks import Conv, Exact, Residual, channels_last
 from bev_fusion.learned.network.step import FOR_THE_HOST, Inputs, Outputs, Ready, Step
 from lanestack_core.engines.cache import cache_folder, digest_of_sources, read_checked, write_checked
 from lanestack_core.engines.conv_relu import ConvRelu
@@ -83,13 +83,25 @@ class _AsHalf(nn.Module):
         return channels_last(x.half())
 
 
+class _FusedResidual(nn.Module):
+    def __init__(self, block: Residual) -> None:
+        super().__init__()
+        *first, last = block.branch
+        self.half_input, self.first, self.shortcut = _AsHalf(), nn.Sequential(*first), block.shortcut
+        self.last = ConvRelu(last.get_submodule("0"))  # type: ignore[arg-type]
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.half_input(x)
+        return self.last(self.first(x), self.shortcut(x))  # type: ignore[no-any-return]
+
+
 def half_engine(network: BevNetwork, device: torch.device) -> Engine:
     step = _folded(network)
     for module in list(step.modules()):
         if isinstance(module, nn.Conv2d | nn.Linear) and not isinstance(module, Exact):
             module.half()
-        elif device.type == "cuda" and isinstance(module, Conv):
-            _fuse(module)
+    if device.type == "cuda":
+        _fuse(step)
     step.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     if device.type == "cuda":
         step.network.together = partial(side_by_side, streams=[torch.cuda.Stream() for _ in range(2)])  # type: ignore[no-untyped-call]
@@ -101,7 +113,16 @@ def half_engine(network: BevNetwork, device: torch.device) -> Engine:
     return run
 
 
-def _fuse(layers: Conv) -> None:
-    conv, *_, last = layers
-    if isinstance(conv, nn.Conv2d) and conv.groups == 1 and conv.in_channels % 8 == 0 and isinstance(last, nn.ReLU):
-        layers[0], layers[-1] = nn.Sequential(_AsHalf(), ConvRelu(conv)), nn.Identity()
+def _fuse(module: nn.Module) -> None:
+    for name, child in module.named_children():
+        _fuse(child)
+        if isinstance(child, Residual):
+            module.add_module(name, _FusedResidual(child))
+        elif isinstance(child, Conv):
+            conv, *_, last = child
+            if isinstance(conv, nn.Conv2d) and isinstance(last, nn.ReLU) and _suits_cudnn(conv):
+                module.add_module(name, nn.Sequential(_AsHalf(), ConvRelu(conv)))
+
+
+def _suits_cudnn(conv: nn.Conv2d) -> bool:
+    return conv.groups == 1 and conv.in_channels % 8 == 0

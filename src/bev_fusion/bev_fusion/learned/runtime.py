@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -88,6 +88,7 @@ class BevRuntime:
         self._lanes: tuple[Points, list[Token]] | None = None
         self._objects: list[RoadUser] | None = None
         self._last: Outputs | None = None
+        self._surface = torch.empty(0)
 
     def forget(self) -> None:
         self._ledger.forget()
@@ -101,23 +102,17 @@ class BevRuntime:
     @torch.no_grad()
     def start(self, shots: Sequence[Shot], now: Instant, navigation: Array | None = None) -> None:
         """The first half of `process`, after which the host is free while a GPU works."""
-        if self._device.type == "cuda":  # the last frame may still be reading its inputs, or writing its outputs
-            torch.cuda.current_stream().synchronize()
-        self._dead.array[:] = True
-        eyes = [self._aim(*shot) for shot in shots]
-        copies = [
-            self._copiers.submit(np.copyto, eye.array, samples_of(*shot)) for eye, shot in zip(eyes, shots, strict=True)
-        ]
-        self._navigation.array[:] = 0 if navigation is None else navigation
-        for staged, values in zip(self._order, self._ledger.step(now), strict=True):
-            staged.array[:] = values
-        for staged in (*self._order, self._views, self._navigation, self._dead):
-            staged.upload()
+        self._synchronize()  # the last frame may still be reading its inputs, or writing its outputs
+        eyes = [self._eye(*shot) for shot in shots]
+        copies = [self._copiers.submit(_fill, eye, *shot) for eye, shot in zip(eyes, shots, strict=True)]
+        wait(copies[:1])  # no copy can begin while this thread holds the GIL
+        self._describe([camera for _, camera in shots], now, navigation)
         for eye, copy in zip(eyes, copies, strict=True):
             copy.result()
             eye.upload()
         self._run = self._run or (as_cuda_graph(self._step) if self._is_graphed else self._step)
         self._last, self._now, self._lanes, self._objects = self._run(), now, None, None
+        self._surface = self._last.surface[0].to("cpu", non_blocking=True)  # too large to copy again on the host
         # Outside the graph, whose trial runs would each move the map again when a camera joins during a drive.
         self._memory.keep(self._order[0].there, self._last.pushed, self._last.next_map)
 
@@ -136,7 +131,8 @@ class BevRuntime:
 
     def finish(self) -> Percept:
         lanes, objects = self.lanes(), self.objects()
-        return Percept.of(self._arrivals.receive("surface"), *lanes, objects)
+        self._synchronize()
+        return Percept.of(self._surface.numpy(), *lanes, objects)
 
     def voxels(self) -> tuple[Array, Array]:
         """Of the last frame: the (X, Y, Z) `Voxel` classes, and their (X, Y, Z, 2) flow in m/s over the ground."""
@@ -154,21 +150,35 @@ class BevRuntime:
     def close(self) -> None:
         self._copiers.shutdown()
 
-    def _aim(self, frame: Frame, camera: Camera) -> Staged:
+    def _synchronize(self) -> None:
+        if self._device.type == "cuda":
+            torch.cuda.current_stream().synchronize()
+
+    def _eye(self, frame: Frame, camera: Camera) -> Staged:
         """Where its samples go. A camera's first frame, or one of another kind, makes the graph anew."""
-        name, kind, view = camera.name, kind_of(frame, camera), View.of(camera)
+        name, kind = camera.name, kind_of(frame, camera)
         if name not in self._eyes and len(self._eyes) == len(self._dead.array):
             raise ValueError(f"camera {name} is one more than the {len(self._eyes)} that were announced")
         if name not in self._eyes or self._eyes[name][0] != kind:
             developer = Developer(frame, camera, self.size, self._device)
             staged = Staged(np.ascontiguousarray(samples_of(frame, camera)), self._device)
             self._eyes[name], self._run = (kind, developer, staged), None
-        (_, developer, staged), slot = self._eyes[name], list(self._eyes).index(name)
-        developer.aim(view)
-        self._views.array[0, slot], self._dead.array[slot] = view.vector, False
-        return staged
+        return self._eyes[name][2]
+
+    def _describe(self, cameras: Sequence[Camera], now: Instant, navigation: Array | None) -> None:
+        """All the inputs but the frames."""
+        self._dead.array[:] = True
+        for camera in cameras:
+            view, slot = View.of(camera), list(self._eyes).index(camera.name)
+            self._eyes[camera.name][1].aim(view)
+            self._views.array[0, slot], self._dead.array[slot] = view.vector, False
+        self._navigation.array[:] = 0 if navigation is None else navigation
+        for staged, values in zip(self._order, self._ledger.step(now), strict=True):
+            staged.array[:] = values
 
     def _step(self) -> Outputs:
+        for small in (*self._order, self._views, self._navigation, self._dead):
+            small.upload()
         works = [partial(developer.light, staged.there) for _, developer, staged in self._eyes.values()]
         lights = side_by_side(works, self._streams)
         light = torch.stack(lights + [self._nothing] * (len(self._dead.array) - len(lights)))
@@ -176,3 +186,7 @@ class BevRuntime:
         slots, *order = (staged.there for staged in self._order)
         recalled = self._memory.recall(slots, *order)
         return self._engine(Inputs(light, self._views.there, self._navigation.there, *recalled), self._arrivals.send)
+
+
+def _fill(staged: Staged, frame: Frame, camera: Camera) -> None:
+    np.copyto(staged.array, samples_of(frame, camera))

@@ -1,5 +1,6 @@
 """Ids that last from frame to frame, by which the planner knows its lane and the sign that it has stopped at."""
 
+import cmath
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,58 +8,88 @@ from scipy.optimize import linear_sum_assignment
 
 from bev_fusion.learned.lane_graph.to_lanes import OUT_OF_VIEW
 from lanestack_core.arrays import Array
+from lanestack_core.compiled import Indices, Table, Vector, kernel
 from lanestack_core.pose import Pose
 from lanestack_core.scene import Lane
 
 _SAME_M, _HEADING_M = 1.8, 4.0  # a radian of heading counts as so many metres
 _REMEMBERED_FRAMES = 5
 _END_VOTES = 8.0  # a lane that is cut in two leaves its id with the part that has the stop line
+# A mark is a point of a lane, in `odom`. Its lane is a row at first, and an id once it is remembered.
+_X, _Y, _COS, _SIN, _LANE, _VOTES, _UNSEEN, _COLUMNS = range(8)
 
 
 class LaneIds:
     def __init__(self) -> None:
-        self._next = OUT_OF_VIEW + 1
-        self._ids, self._unseen = np.zeros((2, 0), int)
-        self._marks = np.zeros((0, 4))  # places in `odom`, and headings
+        self._next, self._known = OUT_OF_VIEW + 1, np.zeros((0, _COLUMNS))
 
     def assign(self, lanes: Sequence[Lane], odom_from_base: Pose) -> tuple[Lane, ...]:
         """Each lane takes the id of the earlier one along which most of it runs."""
         if not lanes:
             return ()
-        counts, turn = np.array([len(lane.centre) for lane in lanes]), np.exp(1j * odom_from_base.yaw)
-        places = np.concatenate([lane.centre for lane in lanes]) @ (turn, 1j * turn)
-        places += complex(*odom_from_base.translation[:2])
-        lasts, steps = counts.cumsum() - 1, np.roll(places, -1) - places
-        weights = np.ones(len(places))
-        weights[lasts], weights[lasts - counts + 1] = 0, 0  # other lanes share the ends
-        weights[lasts - 1] += [_END_VOTES * (lane.control != "none") for lane in lanes]
-        voters = np.flatnonzero(weights)
-        owners, headings = lasts.searchsorted(voters), steps[voters] / np.abs(steps[voters]).clip(1e-9)
-        marks = np.column_stack([places[voters], _HEADING_M * headings]).view(float)
-
-        votes = (lasts[owners] - voters) % 2 == 1  # every other one will do
-        ids = self._elected(marks[votes], owners[votes], weights[voters[votes]], len(lanes))
-        fresh = np.flatnonzero(ids == 0)
+        centres = np.concatenate([lane.centre for lane in lanes], dtype=float)
+        counts = np.array([len(lane.centre) for lane in lanes])
+        end_votes = np.array([_END_VOTES * (lane.control != "none") for lane in lanes])
+        x, y, _ = odom_from_base.translation.tolist()
+        earlier = np.unique(self._known[:, _LANE])
+        marks = _marks(centres, counts, end_votes, float(x), float(y), float(odom_from_base.yaw))
+        votes = _votes(marks, self._known, self._known[:, _X].copy(), earlier, len(lanes))
+        rows, columns = linear_sum_assignment(votes, maximize=True)
+        ids = np.zeros(len(lanes), int)
+        ids[rows] = earlier[columns] * (votes[rows, columns] > 0)
+        (fresh,) = (ids == 0).nonzero()
         ids[fresh], self._next = self._next + np.arange(len(fresh)), self._next + len(fresh)
-        old = (self._ids[:, None] != ids).all(axis=1) & (self._unseen < _REMEMBERED_FRAMES)
-        self._ids = np.concatenate([self._ids[old], ids[owners]])
-        self._unseen = np.concatenate([self._unseen[old] + 1, 0 * owners])
-        self._marks = np.concatenate([self._marks[old], marks])
+        marks[:, _LANE] = ids[marks[:, _LANE].astype(int)]
+        known = np.concatenate([self._known[_aged(self._known, ids)], marks])
+        self._known = known[known[:, _X].argsort()]
         return _renamed(lanes, ids.tolist())
 
-    def _elected(self, marks: Array, owners: Array, weights: Array, count: int) -> Array:
-        """For each of so many lanes, an earlier id or 0."""
-        ids = np.zeros(count, int)
-        if len(self._ids) and len(marks):
-            own, others = ((each - marks[0]).astype(np.float32) for each in (marks, self._marks))
-            nearness = own @ others.T
-            nearest = np.subtract(nearness, np.square(others).sum(axis=1) / 2, out=nearness).argmax(axis=1)
-            is_same = np.square(own - others[nearest]).sum(axis=1) < _SAME_M**2
-            earlier, columns = np.unique(self._ids[nearest], return_inverse=True)
-            votes = np.bincount(owners * len(earlier) + columns, weights * is_same, count * len(earlier))
-            rows, columns = linear_sum_assignment(votes := votes.reshape(count, -1), maximize=True)
-            ids[rows] = earlier[columns] * (votes[rows, columns] > 0)
-        return ids
+
+@kernel
+def _marks(centres: Table, counts: Indices, end_votes: Vector, x: float, y: float, yaw: float) -> Table:
+    """Other lanes share the ends, so those are left out. Every other mark votes, which will do."""
+    marks, made, first, turn = np.zeros((len(centres), _COLUMNS)), 0, 0, cmath.rect(1.0, yaw)
+    for lane, count in enumerate(counts):
+        for index in range(count - 1):
+            votes = (index > 0) + end_votes[lane] * (index == count - 2)
+            if votes:
+                place = complex(centres[first + index, 0], centres[first + index, 1])
+                step = complex(centres[first + index + 1, 0], centres[first + index + 1, 1]) - place
+                place, heading = complex(x, y) + turn * place, turn * step * _HEADING_M / max(abs(step), 1e-9)
+                mark, made = marks[made], made + 1
+                mark[_X], mark[_Y], mark[_COS], mark[_SIN] = place.real, place.imag, heading.real, heading.imag
+                mark[_LANE], mark[_VOTES] = lane, votes * ((count - index) % 2 == 0)
+        first += count
+    return marks[:made]
+
+
+@kernel
+def _votes(marks: Table, known: Table, xs: Vector, ids: Vector, lanes: int) -> Table:
+    """Of each lane, for each of the earlier `ids`. `known` is in the order of its `xs`."""
+    votes = np.zeros((lanes, len(ids)))
+    for mark in marks:
+        if not mark[_VOTES]:
+            continue
+        nearest, least = -1, _SAME_M**2
+        for row in range(np.searchsorted(xs, mark[_X] - _SAME_M), np.searchsorted(xs, mark[_X] + _SAME_M)):
+            apart = 0.0
+            for column in range(_LANE):
+                apart += (known[row, column] - mark[column]) ** 2
+            if apart < least:
+                nearest, least = row, apart
+        if nearest >= 0:
+            votes[int(mark[_LANE]), np.searchsorted(ids, known[nearest, _LANE])] += mark[_VOTES]
+    return votes
+
+
+@kernel
+def _aged(known: Table, ids: Indices) -> Array:
+    """Makes them a frame older. Returns which to keep: those of lanes that are missed, and have not been for long."""
+    is_kept = np.empty(len(known), np.bool_)
+    for row, mark in enumerate(known):
+        mark[_UNSEEN] += 1
+        is_kept[row] = mark[_UNSEEN] <= _REMEMBERED_FRAMES and int(mark[_LANE]) not in ids
+    return is_kept
 
 
 def _renamed(lanes: Sequence[Lane], ids: list[int]) -> tuple[Lane, ...]:

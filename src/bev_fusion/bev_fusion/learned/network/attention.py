@@ -15,17 +15,19 @@ _CAMERAS, _HEADS, _KEY, _CUES = 2, 2, 4, 4
 _LOW_M = 0.4
 
 
-class Sight(NamedTuple):
-    """Each (B, K, Z, Q) or broadcast to it, for the K cameras that see each of Q columns best."""
+class Bearings(NamedTuple):
+    """Each (B, K, 1, Q), for the K cameras that see each of Q columns best. A view runs from -1 to 1."""
 
-    grid: Tensor  # with a last axis of 2, into the views stacked one under another
+    cameras: Tensor
+    across: Tensor
+    at_zero: Tensor  # how far down the view a height of 0 is
+    per_metre: Tensor
     ranges: Tensor
     sharpness: Tensor
 
 
-def look(views: Tensor, covered: Tensor, places: Tensor, heights: Tensor, aspect: float) -> Sight:
-    """(B, N, 5) views and what they cover, (B × N, 1, h, w); (Q, 2) places with (B, Z, Q) heights."""
-    count, rows = views.shape[1], covered.shape[2]
+def bearings_of(views: Tensor, covered: Tensor, places: Tensor, aspect: float) -> Bearings:
+    """(B, N, 5) views and what they cover, (B × N, 1, h, w), for (Q, 2) places."""
     x, y, z, yaw, span = views.chunk(5, 2)
     east, north = places[:, 0] - x, places[:, 1] - y
     ranges = (east * east + north * north).sqrt().clamp(min=0.2)
@@ -36,15 +38,18 @@ def look(views: Tensor, covered: Tensor, places: Tensor, heights: Tensor, aspect
     probes = [torch.stack([across, at_zero - height * per_metre], -1) for height in (_LOW_M, z)]
     shown = F.grid_sample(covered, torch.stack(probes, 2).flatten(0, 1), align_corners=False)[:, 0]
     merit = (8 * shown[:, 0] + 4 * shown[:, 1]).reshape(across.shape) + 1 / span - 0.1 * across.abs().clamp(max=1)
-    cameras = merit.topk(min(_CAMERAS, count), 1).indices
+    cameras = merit.topk(min(_CAMERAS, views.shape[1]), 1).indices
     chosen = (each.gather(1, cameras)[:, :, None] for each in (across, at_zero, per_metre, ranges))
     across, at_zero, per_metre, ranges = chosen
+    return Bearings(cameras[:, :, None], across, at_zero, per_metre, ranges, (per_metre * ranges).log())
 
-    down, edge = at_zero - heights[:, None] * per_metre, 1 - 1 / rows
+
+def look(bearings: Bearings, heights: Tensor, count: int, rows: int) -> Tensor:
+    """(B, K, Z, Q, 2): where (B, Z, Q) heights show in `count` views of so many rows, stacked one under another."""
+    across, down, edge = bearings.across, bearings.at_zero - heights[:, None] * bearings.per_metre, 1 - 1 / rows
     inside = (across.abs() < 1) & (down.abs() < 1)
-    stacked = (down.clamp(-edge, edge) + 1 + 2 * cameras[:, :, None]) / count - 1
-    grid = torch.stack([torch.where(inside, across, across * 0 - 2), stacked], -1)
-    return Sight(grid, ranges, (per_metre * ranges).log())
+    stacked = (down.clamp(-edge, edge) + 1 + 2 * bearings.cameras) / count - 1
+    return torch.stack([torch.where(inside, across, across * 0 - 2), stacked], -1)
 
 
 class SpatialAttention(nn.Module):
@@ -71,13 +76,17 @@ class SpatialAttention(nn.Module):
         self.worth = nn.Parameter(torch.tensor([[0.0, 0.0, 1.0, 2.0], [4.0, 1.0, 0.0, -2.0]]))
         self.join = Conv((values + _HEADS * _CUES) * len(heights_m), outputs, 1)
 
+    def bearings(self, views: Tensor, covered: Tensor) -> Bearings:
+        """All that does not wait for the images' features."""
+        return bearings_of(views, covered, self.places, self._aspect)
+
     def forward(
-        self, features: Tensor, cues: Tensor, views: Tensor, queries: Tensor, ground: Tensor
+        self, features: Tensor, cues: Tensor, sight: Bearings, queries: Tensor, ground: Tensor
     ) -> tuple[Tensor, Tensor]:
         """`ground` is (B, 1, X, Y) metres. Returns the cells' features, and 1 for each cell that a camera sees."""
-        batch, layers, cues = views.shape[0], self.heights.shape[0], cues.detach()
-        sight = look(views, cues[:, 2:], self.places, ground.detach().flatten(2) + self.heights, self._aspect)
-        log_range, log_error, covered = _sampled(cues, sight.grid).unbind(1)
+        batch, layers, cues = ground.shape[0], self.heights.shape[0], cues.detach()
+        grid = look(sight, ground.detach().flatten(2) + self.heights, cues.shape[0] // batch, cues.shape[2])
+        log_range, log_error, covered = _sampled(cues, grid).unbind(1)
         beyond = (sight.ranges.log() - log_range) / (log_error.exp() + 0.7 * self._cell_m / sight.ranges)
         hit, side = (-beyond.square()).exp(), (beyond / 2).tanh()
         depth = ((sight.ranges - log_range.clamp(max=7).exp()) / 4).tanh()
@@ -85,7 +94,7 @@ class SpatialAttention(nn.Module):
 
         projected = self.keys_and_values(features)
         keys, values = (
-            _sampled(each, sight.grid).reshape(batch, _HEADS, -1, *hit.shape[1:])
+            _sampled(each, grid).reshape(batch, _HEADS, -1, *hit.shape[1:])
             for each in (projected[:, : _HEADS * _KEY], projected[:, _HEADS * _KEY :])
         )
         asked = self.queries(queries).reshape(batch, _HEADS, _KEY, 1, layers, -1)

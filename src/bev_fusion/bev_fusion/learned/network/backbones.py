@@ -6,25 +6,20 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from bev_fusion.learned.layout import Backbone
-from bev_fusion.learned.network.blocks import Conv
+from bev_fusion.learned.network.blocks import Conv, Residual
 
 IMAGE_CHANNELS = 8
 _REGNET_STAGES = ((2, 1), (4, 2), (6, 4), (10, 2))  # width in units, and blocks
 
 
-class _XBlock(nn.Module):
-    def __init__(self, inputs: int, outputs: int, group: int) -> None:
-        super().__init__()
-        stride = 1 if inputs == outputs else 2
-        self.branch = nn.Sequential(
-            Conv(inputs, outputs, 1),
-            Conv(outputs, outputs, 3, stride, outputs // group),
-            Conv(outputs, outputs, 1, relu=False).faint(),
-        )
-        self.shortcut = nn.Identity() if stride == 1 else Conv(inputs, outputs, 3, stride, relu=False)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return F.relu(self.shortcut(x) + self.branch(x), inplace=True)
+def _x_block(inputs: int, outputs: int, group: int) -> Residual:
+    stride = 1 if inputs == outputs else 2
+    return Residual(
+        Conv(inputs, outputs, 1),
+        Conv(outputs, outputs, 3, stride, outputs // group),
+        Conv(outputs, outputs, 1, relu=False),
+        shortcut=None if stride == 1 else Conv(inputs, outputs, 3, stride, relu=False),
+    )
 
 
 class RegNet(nn.Module):
@@ -38,7 +33,7 @@ class RegNet(nn.Module):
         self.widths = [unit * units for units, _ in _REGNET_STAGES]
         self.stem = nn.Sequential(Conv(IMAGE_CHANNELS, unit, stride=2), Conv(unit, self.widths[0], stride=2))
         self.stages = nn.ModuleList(
-            nn.Sequential(*(_XBlock(width if block else before, width, unit) for block in range(depth)))
+            nn.Sequential(*(_x_block(width if block else before, width, unit) for block in range(depth)))
             for before, width, (_, depth) in zip(
                 [self.widths[0], *self.widths], self.widths, _REGNET_STAGES, strict=False
             )

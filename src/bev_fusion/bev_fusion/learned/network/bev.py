@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from bev_fusion.learned.layout import PIXEL_CLASSES, VOXEL_M, Size
-from bev_fusion.learned.network.attention import SpatialAttention
+from bev_fusion.learned.network.attention import Bearings, SpatialAttention
 from bev_fusion.learned.network.blocks import (
     POSITION_CHANNELS,
     Conv,
@@ -19,12 +19,12 @@ from bev_fusion.learned.network.blocks import (
     encode_position,
     enlarged,
 )
-from bev_fusion.learned.network.images import ImageEncoder, ImageFeatures
+from bev_fusion.learned.network.images import ImageEncoder, ImageFeatures, coverage
 from bev_fusion.learned.network.lanes import LaneDecoder
 from bev_fusion.learned.network.objects import ObjectHeads
 from bev_fusion.learned.network.occupancy import OccupancyDecoder
 from bev_fusion.learned.network.signs import SignReader
-from bev_fusion.learned.network.temporal import Recalled, Temporal
+from bev_fusion.learned.network.temporal import Aligned, Recalled, Temporal
 from bev_fusion.learned.network.votes import Voter, Votes
 
 _SEARCH_M = (-2.5, -1.2, -0.4, 0.4, 1.2, 2.5)  # over the car's own plane, to find the ground
@@ -96,32 +96,40 @@ class BevNetwork(nn.Module):
 
     def coarse(self, light: Tensor, views: Tensor, navigation: Tensor, recalled: Recalled) -> Coarse:
         """(B, N, 3, H, W) light with its (B, N, 5) views, and the (B, 2, X / 2, Y / 2) roads and route."""
-        images, aligned = self.together(
-            [partial(self.images, light.flatten(0, 1), views.flatten(0, 1)), partial(self.temporal.aligned, recalled)]
+        light = light.flatten(0, 1)
+        images, (aligned, bearings) = self.together(
+            [partial(self.images, light, views.flatten(0, 1)), partial(self._prepare, light, views, recalled)]
         )
         (found, in_view, rough_ground), (votes, voted) = self.together(
-            [partial(self._attend, images, views), partial(self.voter, images, views)]
+            [partial(self._attend, images, *bearings), partial(self.voter, images, views)]
         )
         present = self.present(found + voted)
         memory = self.temporal(present, in_view, aligned)
         bev = self.decoder(memory + enlarged(self.navigation(channels_last(navigation)), memory))
         return Coarse(images, votes, rough_ground, present[:, : self.size.unit], memory, bev, in_view)
 
-    def _attend(self, images: ImageFeatures, views: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def _prepare(self, light: Tensor, views: Tensor, recalled: Recalled) -> tuple[Aligned, list[Bearings]]:
+        covered = coverage(light)
+        return self.temporal.aligned(recalled), [
+            each.bearings(views, covered) for each in (self.search, self.attention)
+        ]
+
+    def _attend(self, images: ImageFeatures, to_search: Bearings, to_cells: Bearings) -> tuple[Tensor, Tensor, Tensor]:
         """The cells' features, which of them are in view, and the rough ground."""
-        position = F.avg_pool2d(self.position, 2).expand(views.shape[0], -1, -1, -1)
-        found, _ = self.search(images.wide, images.cues, views, position, position[:, :1] * 0)
+        position = F.avg_pool2d(self.position, 2).expand(to_search.cameras.shape[0], -1, -1, -1)
+        found, _ = self.search(images.wide, images.cues, to_search, position, position[:, :1] * 0)
         rough = self.rough(found + self.rough_position(position[:1]))
         rough_ground = self.rough_ground.map(rough) * _RISE_M
 
         queries = enlarged(self.rough_out(rough), self.position) + self.own_position(self.position)
-        found, in_view = self.attention(images.wide, images.cues, views, queries, _smoothly(rough_ground, 2))
+        found, in_view = self.attention(images.wide, images.cues, to_cells, queries, _smoothly(rough_ground, 2))
         return found + queries, in_view, rough_ground
 
     def fine(self, coarse: Coarse, views: Tensor) -> Fine:
         finer, ground = channels_last(F.pixel_shuffle(self.finer(coarse.bev), 2)), _smoothly(coarse.rough_ground, 4)
         sharp = self.images.sharp(coarse.images)
-        detail, _ = self.detail(sharp, coarse.images.cues, views, finer, ground)
+        cues = coarse.images.cues
+        detail, _ = self.detail(sharp, cues, self.detail.bearings(views, cues[:, 2:].detach()), finer, ground)
         columns = self.columns(torch.cat([finer, detail], 1))
         rise, drivable, vehicles, heat = self.surface.map(columns).chunk(4, 1)
         return Fine(columns, ground + rise, drivable, vehicles, heat, sharp)

@@ -45,12 +45,14 @@ class Exact(nn.Linear):
 
 
 class Residual(nn.Module):
-    def __init__(self, channels: int) -> None:
+    """The last of the `layers` has no ReLU of its own."""
+
+    def __init__(self, *layers: Conv, shortcut: Conv | None = None) -> None:
         super().__init__()
-        self.branch = nn.Sequential(Conv(channels, channels), Conv(channels, channels, relu=False).faint())
+        self.branch, self.shortcut = nn.Sequential(*layers[:-1], layers[-1].faint()), shortcut or nn.Identity()
 
     def forward(self, x: Tensor) -> Tensor:
-        return F.relu(x + self.branch(x), inplace=True)
+        return F.relu(self.shortcut(x) + self.branch(x), inplace=True)
 
 
 class Hourglass(nn.Module):
@@ -60,7 +62,7 @@ class Hourglass(nn.Module):
         super().__init__()
         entries = [nn.Identity(), *(Conv(finer, coarser, stride=2) for finer, coarser in pairwise(widths))]
         self.down = nn.ModuleList(
-            nn.Sequential(entry, *(Residual(width) for _ in range(depth)))
+            nn.Sequential(entry, *(Residual(Conv(width, width), Conv(width, width, relu=False)) for _ in range(depth)))
             for entry, width, depth in zip(entries, widths, depths, strict=True)
         )
         self.narrow = nn.ModuleList(Conv(coarser, finer, 1) for finer, coarser in pairwise(widths))

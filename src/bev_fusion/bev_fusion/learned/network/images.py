@@ -31,6 +31,11 @@ def metered(light: Tensor) -> Tensor:
     return (lower.clamp(min=0).sqrt().mean((2, 3), keepdim=True) / covered).clamp(min=_DARKEST**0.5)
 
 
+def coverage(light: Tensor) -> Tensor:
+    """(N, 1, H / 8, W / 8): the share that the camera covers."""
+    return F.avg_pool2d((light[:, :1] >= 0).float(), 8)
+
+
 class InputStage(nn.Module):
     """Meters each colour on the lower half. A learned mix of curves then stands for a tone curve and a colour matrix.
 
@@ -109,7 +114,7 @@ class ImageEncoder(nn.Module):
     def forward(self, light: Tensor, views: Tensor) -> ImageFeatures:
         """(N, 3, H, W) light, and (N, 5) views."""
         light, height, span = light.float(), views[:, 2, None, None, None], views[:, 4, None, None, None]
-        covered, down = F.avg_pool2d((light[:, :1] >= 0).float(), 8), self.rows * span
+        covered, down = coverage(light), self.rows * span
         on_the_flat = (height.clamp(min=0.1) / down.clamp(min=_FLATTEST)).log() - 3
         geometry = torch.broadcast_tensors(covered, 3 * down, on_the_flat, height, span.log())  # type: ignore[no-untyped-call]
         image, vivid = self.input_stage(light)

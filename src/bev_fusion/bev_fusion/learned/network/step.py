@@ -17,7 +17,7 @@ from bev_fusion.learned.network.temporal import Recalled
 
 Ready = Callable[[str, Tensor], None]
 
-FOR_THE_HOST = ("points", "links", "objects", "surface")
+FOR_THE_HOST = ("points", "links", "objects")
 _LOWEST_M, _HEADROOM_M = -0.2, 2.2  # what stands between these heights over the ground is in the car's way
 _LEAST_READ = 0.2  # the score of a key point whose signs are looked for
 _SURE_HEAT = 0.3  # a far object's heat is spread over many cells, however sure it is
@@ -85,7 +85,6 @@ class Step(nn.Module):
         fine = self.network.fine(coarse, inputs.views)
         ready("objects", objects := self._objects(coarse, fine))
         surface, voxels, flow = self._occupancy(coarse, fine)
-        ready("surface", surface)
         return Outputs(surface, points, links, objects, voxels, flow, fine.columns, coarse.pushed, coarse.map)
 
     def _occupancy(self, coarse: Coarse, fine: Fine) -> tuple[Tensor, Tensor, Tensor]:
