@@ -14,6 +14,9 @@ Stack = Annotated[Array, numba.float64[:, :, ::1]]
 Indices = Annotated[Array, numba.int64[::1]]
 IndexTable = Annotated[Array, numba.int64[:, ::1]]
 Cells = Annotated[Array, numba.int8[:, ::1]]
+Plane = Annotated[Array, numba.float32[:, ::1]]
+Mask = Annotated[Array, numba.boolean[:, ::1]]
+Curves = Annotated[Array, numba.complex128[:, ::1]]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _SCALARS = {float: numba.float64, int: numba.int64, bool: numba.boolean}

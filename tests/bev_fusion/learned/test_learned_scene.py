@@ -10,7 +10,8 @@ from bev_fusion.learned.lane_graph.decoding import decode
 from bev_fusion.learned.lane_graph.from_lanes import Tokeniser
 from bev_fusion.learned.layout import Size, Voxel
 from bev_fusion.learned.markers import voxel_markers
-from bev_fusion.learned.percept import Percept, road_users
+from bev_fusion.learned.percept import Percept
+from bev_fusion.learned.road_users import road_users
 from bev_fusion.stage import FusionSettings, FusionStage
 from lanestack_core.camera import Camera
 from lanestack_core.frame import Frame

@@ -22,7 +22,8 @@ from bev_fusion.learned.memory import Memory
 from bev_fusion.learned.model_file import load_model
 from bev_fusion.learned.network.bev import BevNetwork
 from bev_fusion.learned.network.step import Inputs, Outputs
-from bev_fusion.learned.percept import Percept, road_users
+from bev_fusion.learned.percept import Percept
+from bev_fusion.learned.road_users import road_users
 from bev_fusion.learned.transfers import Arrivals, Staged
 from bev_fusion.learned.views import MAX_CAMERAS, UNSEEN, View
 from lanestack_core.arrays import Array

@@ -31,7 +31,7 @@ class LaneIds:
         counts = np.array([len(lane.centre) for lane in lanes])
         end_votes = np.array([_END_VOTES * (lane.control != "none") for lane in lanes])
         x, y, _ = odom_from_base.translation.tolist()
-        earlier = np.unique(self._known[:, _LANE])
+        earlier = np.array(sorted(set(self._known[:, _LANE].tolist())), float)
         marks = _marks(centres, counts, end_votes, float(x), float(y), float(odom_from_base.yaw))
         votes = _votes(marks, self._known, self._known[:, _X].copy(), earlier, len(lanes))
         rows, columns = linear_sum_assignment(votes, maximize=True)

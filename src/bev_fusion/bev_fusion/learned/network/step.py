@@ -47,7 +47,7 @@ class Inputs(NamedTuple):
 
 
 class Outputs(NamedTuple):
-    """`learned.percept` describes them."""
+    """`percept`, `road_users` and `lane_graph.table` describe them."""
 
     surface: Tensor
     points: Tensor
