@@ -16,6 +16,7 @@ from lanestack_core.scene import Lane
 
 _SURE_WITHIN_M, _LAST_M, _BEYOND_M = 46.0, 30.0, 10.0
 _ACROSS_M, _WHEELS_M = np.arange(-5, 5.1, VOXEL_M), 1.1  # from the middle of the lane
+_UNDER_THE_CAR_M = _ACROSS_M[np.abs(_ACROSS_M) < _WHEELS_M]
 _WHOLE_M, _LOST_M = 0.6, 1.5  # of the road's width
 _OFF_THE_ROAD, _REMEMBERED_S = 0.5, 2.0
 
@@ -60,14 +61,20 @@ def _end(lane: Lane, drivable: Array) -> tuple[complex, complex] | None:
     own = polyline.stations(lane.centre)
     stations = np.arange(max(own[-1] - _LAST_M, 0), own[-1] + _BEYOND_M)
     onward = (lane.centre[-1] - lane.centre[-2]) / (own[-1] - own[-2])
+    wheels = lane.centre[-1] + (stations[-1] - own[-1]) * onward + _UNDER_THE_CAR_M[:, None] * (-onward[1], onward[0])
+    if _chances(wheels, drivable).min() > _OFF_THE_ROAD:
+        return None
     line = polyline.points_at(lane.centre, stations) + (stations - own[-1]).clip(0)[:, None] * onward
     across = line[:, None] + polyline.normals(line)[:, None] * _ACROSS_M[:, None]
-    cells = (across / VOXEL_M + len(drivable) / 2).astype(int).clip(0, len(drivable) - 1)
-    chances = drivable[cells[..., 0], cells[..., 1]]
-    widths_m = chances.sum(axis=1) * VOXEL_M
+    widths_m = _chances(across, drivable).sum(axis=1) * VOXEL_M
     lost_m = np.sort(widths_m[: len(widths_m) // 3])[len(widths_m) // 6] - widths_m
-    if chances[-1, np.abs(_ACROSS_M) < _WHEELS_M].min() > _OFF_THE_ROAD or lost_m[-1] < _LOST_M:
+    if lost_m[-1] < _LOST_M:
         return None
     row = max(np.flatnonzero(lost_m < _WHOLE_M)[-1], 1)
     before, place = line[row - 1 : row + 1] @ (1, 1j)
     return place, (place - before) / abs(place - before)
+
+
+def _chances(places: Array, drivable: Array) -> Array:
+    cells = (places / VOXEL_M + len(drivable) / 2).astype(int).clip(0, len(drivable) - 1)
+    return np.asarray(drivable[cells[..., 0], cells[..., 1]])
