@@ -1,4 +1,7 @@
-"""The world around the car at one instant, in `base_link`."""
+"""The world around the car at one instant, in `base_link`.
+
+None of it may be changed. What a frame has hundreds of is not frozen, since that takes five times as long to make.
+"""
 
 import math
 from dataclasses import dataclass
@@ -30,7 +33,7 @@ class Line:
     unseen_s: float = 0.0
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Lane:
     """A stretch of one lane of the lane graph, which keeps its id while it is in view.
 
@@ -54,7 +57,7 @@ class Lane:
     signal: SignalColour | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class PredictedPath:
     """(N, 2) metres that a road user's centre may pass, one every `step_s` from where it is now."""
 
@@ -63,7 +66,7 @@ class PredictedPath:
     probability: float
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class RoadUser:
     """A tracked object. `x` and `y` are the centre of its box; units are metres, radians and seconds."""
 

@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from bev_fusion.learned import fusion
+from bev_fusion.learned.grids import occupancy_grid
 from bev_fusion.learned.lane_graph.decoding import decode
 from bev_fusion.learned.lane_graph.from_lanes import Tokeniser
 from bev_fusion.learned.layout import Size, Voxel
@@ -20,7 +22,7 @@ from lanestack_core.lanes import LaneSet
 from lanestack_core.odometry import Odometry
 from lanestack_core.pose import Pose
 from lanestack_core.ros.typestore import as_sent
-from lanestack_core.scene import DRIVABLE, NOT_DRIVABLE, Lane
+from lanestack_core.scene import DRIVABLE, NOT_DRIVABLE, Lane, RoadUser
 from lanestack_core.vehicle import Vehicle
 from planner.stage import PlannerSettings, PlannerStage
 
@@ -84,6 +86,28 @@ def test_a_road_user_is_an_object_or_else_an_obstacle(run):
     np.testing.assert_allclose(user.paths[0].points[-1] - user.paths[0].points[0], (24, 3), atol=0.3)
     assert run(solid=solid, is_user=True)[1].occupancy.cells[106, 130] == 5
     assert scene.drivable.cells[[100, 112], 130].tolist() == [DRIVABLE, NOT_DRIVABLE]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_blob_of_road_users_cells_is_cleared_whole_or_not_at_all(seed):
+    dice = np.random.default_rng(seed)
+    solid, (x, y, yaw) = (dice.random(X.shape) < 0.3) & (X > 4), dice.uniform((8, -15, -3), (20, 15, 3))
+    surface = np.stack([0 * X, 0 * X, 0 * X, 1 + 0 * X, solid, solid]).astype(np.float32)
+    cells = occupancy_grid(Percept.of(surface, None, [], []), [RoadUser(1, "truck", x, y, yaw, 12, 2.5, 3)]).cells.T
+
+    local = (X - x + 1j * (Y - y)) * np.exp(-1j * yaw)
+    explains = ((abs(local.real) < 6 + 1.75) & (abs(local.imag) < 1.25 + 1.75)) | (np.maximum(abs(X), abs(Y)) > 25)
+    blobs, _ = ndimage.label(solid, np.ones((3, 3)))
+    np.testing.assert_array_equal(cells, 10 * (solid & ~np.isin(blobs, blobs[explains])))
+
+
+@pytest.mark.parametrize("yaw", np.linspace(-3, 3, 7))
+def test_a_vehicles_axis_is_exact_where_its_heading_is_rough_and_a_spoiled_row_hides_nobody(yaw):
+    row, spoiled = car(10, 2, 0.6), car(10, 2)
+    row[7:11], spoiled[-1] = (np.cos(yaw + 1), np.sin(yaw + 1), np.cos(2 * yaw), np.sin(2 * yaw)), np.nan
+    (user,) = road_users(np.array([spoiled, row], np.float32))
+    assert (user.yaw, user.confidence) == pytest.approx((yaw, 0.6), abs=1e-5)
+    assert [each.probability for each in user.paths] == pytest.approx([0.7, 0.2, 0.1])
 
 
 def test_a_model_that_is_not_trusted_gives_lanes_only_where_the_lines_confirm_them(run):

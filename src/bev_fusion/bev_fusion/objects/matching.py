@@ -1,6 +1,7 @@
 """Which sighting belongs to which track."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -26,12 +27,15 @@ def match(tracks: Sequence[Track], sightings: Sequence[Sighting]) -> dict[int, T
     (x, y), (xx, xy, _, yy) = offsets.transpose(2, 0, 1), spreads.reshape(*spreads.shape[:2], 4).transpose(2, 0, 1)
     determinants = xx * yy - xy * xy
     distances = (x * x * yy - 2 * x * y * xy + y * y * xx) / determinants
-    seen = np.array([kind_of(each.user.label).name for each in sightings])[:, None]
-    known = np.array([kind_of(each.label).name for each in tracks])
-    distances += _OTHER_KIND * (seen != known)
-    # Somebody who steps out from among vehicles would otherwise get the label, the size and the way of one of them.
-    distances[(seen == WALKER.name) & (known == VEHICLE.name)] = _NEVER
-    distances[(seen == VEHICLE.name) & (known == WALKER.name)] = _NEVER
+    penalties = {label: [_penalty(label, each.label) for each in tracks] for label in {s.user.label for s in sightings}}
+    distances += np.array([penalties[each.user.label] for each in sightings])
     costs = np.where(distances <= _GATE, distances + np.log(determinants), _NEVER)
     pairs = zip(*linear_sum_assignment(costs), strict=True)
     return {int(row): tracks[column] for row, column in pairs if costs[row, column] < _NEVER}
+
+
+@lru_cache
+def _penalty(seen: str, known: str) -> float:
+    """Somebody who steps out from among vehicles must not get the label, the size and the way of one of them."""
+    kinds = {kind_of(seen).name, kind_of(known).name}
+    return _NEVER if kinds == {WALKER.name, VEHICLE.name} else _OTHER_KIND * (len(kinds) - 1)

@@ -29,7 +29,7 @@ _NETWORK_MPS = (10.0, 2.0), (5.0, 3.0)
 _UNTRUSTED = 5.0  # times as far off
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Sighting:
     """`user` is as it was seen from `place`. `measured` is its position, and then its velocity if that was seen too.
 

@@ -1,5 +1,8 @@
 """From the network's scores to a sentence. Whatever the scores are, it is one of the language, and a sound graph."""
 
+import cmath
+import math
+
 import numpy as np
 
 from bev_fusion.learned.lane_graph.language import (
@@ -30,49 +33,86 @@ from bev_fusion.learned.lane_graph.table import (
     Y,
 )
 from lanestack_core.arrays import Array
+from lanestack_core.compiled import Curves, IndexTable, Stack, Table, Vector, inner, kernel
 
 _LEAST_POINT, _LIKELY, _LAST_RESORT, _SURE_COLOUR = 0.3, 0.4, 0.15, 0.6
 _SHORTEST_M, _LONGEST_M = 0.8, 80.0
+_SOURCE, _COST = HANDLES.stop, HANDLES.stop + 1  # further columns of a link
+_SPANS, _ROLES_FROM = tuple((each.start, each.stop) for each in CLASSES), ROLES.start
 
 
 def decode(points: Array, links: Array) -> tuple[Points, list[Token]]:
     """`table` names their columns."""
-    exists = np.isfinite(points).all(axis=1) & (points[:, SCORE] >= _LEAST_POINT)
-    table = _points(np.where(exists[:, None], points, 0).astype(float))
-    sources, ranks = np.nonzero(exists[:, None] & np.isfinite(links).all(axis=2) & (links[..., CHANCE] >= _LAST_RESORT))
-    offered = links[sources, ranks]
-    targets, chances, kinds = offered[:, TARGET].astype(int), offered[:, CHANCE], offered[:, KIND].astype(int)
-    chords = table.places[targets] - table.places[sources]
-    lengths, is_plain = np.abs(chords), kinds == PLAIN
-    ahead = np.minimum((chords / table.headings[sources]).real, (chords / table.headings[targets]).real)
-    allowed = exists[targets] & (lengths > _SHORTEST_M) & (ahead > np.where(is_plain, 0.5, 0) * lengths)
-    allowed &= np.where(
-        is_plain, lengths < LONGEST_PLAIN_M, table.is_key[sources] & table.is_key[targets] & (lengths < _LONGEST_M)
+    points, links = points.astype(float, order="C"), links.astype(float, order="C")
+    poses, half_widths, attributes = _tidied(points)
+    places, headings = poses.T
+    table = Points(places, headings, half_widths, points[:, IS_KEY] > 0, points[:, ROLES], attributes)
+    offers = _allowed(points, poses, links)
+    chosen = _chosen(points, offers[np.lexsort((offers[:, _COST], offers[:, CHANCE] < _LIKELY))])
+    ends, handles = chosen[:, [_SOURCE, TARGET, KIND]].astype(int).tolist(), chosen[:, HANDLES].tolist()
+    return table, write(
+        [Link(source, target, kind, (a, b)) for (source, target, kind), (a, b) in zip(ends, handles, strict=True)]
     )
 
-    # A point further along the same lane scores as well as the next one, in case that is missed. The nearest wins.
-    order = np.lexsort((np.where(is_plain, lengths, 1) / chances, chances < _LIKELY))
-    roles = ((table.roles > 0.5) & table.is_key[:, None]).tolist()
-    order, chosen = order[allowed[order]], []
-    columns = sources, targets, kinds, chances, *offered[:, HANDLES].clip(0.05, 1).T
-    left: set[int] = set()
-    reached: set[int] = set()
-    for source, target, kind, chance, first, second in zip(*(each[order].tolist() for each in columns), strict=True):
-        if chance < _LIKELY and (source in left or roles[source][ENDS]):
+
+@kernel
+def _tidied(points: Table) -> tuple[Curves, Vector, IndexTable]:
+    """Clears the rows of what does not exist. Returns each one's place and heading, half width and attributes."""
+    poses, half_widths = np.empty((len(points), 2), np.complex128), np.empty(len(points))
+    attributes = np.zeros((len(points), len(_SPANS)), np.int64)
+    for row, point in enumerate(points):
+        if not (math.isfinite(point.sum()) and point[SCORE] >= _LEAST_POINT):
+            point[:] = 0
+        poses[row, 0], poses[row, 1] = complex(point[X], point[Y]), cmath.rect(1.0, math.atan2(point[SIN], point[COS]))
+        half_widths[row] = min(max(point[HALF_WIDTH], 0.5), 4)
+        for attribute, (start, stop) in enumerate(_SPANS):
+            likeliest = point[start:stop].argmax()
+            attributes[row, attribute] = likeliest * (attribute != SIGNAL or point[start + likeliest] >= _SURE_COLOUR)
+    return poses, half_widths, attributes
+
+
+@kernel
+def _allowed(points: Table, poses: Curves, links: Stack) -> Table:
+    """The links that make sense, each with its source and its cost."""
+    offers, count = np.empty((links.shape[0] * links.shape[1], _COST + 1)), 0
+    for source in range(len(links)):
+        for link in links[source]:
+            if not (points[source, SCORE] and link[CHANCE] >= _LAST_RESORT and math.isfinite(link.sum())):
+                continue
+            target, is_plain = int(link[TARGET]), int(link[KIND]) == PLAIN
+            if not (0 <= target < len(points) and points[target, SCORE]):
+                continue
+            chord = poses[target, 0] - poses[source, 0]
+            length, ahead = abs(chord), min((chord / poses[source, 1]).real, (chord / poses[target, 1]).real)
+            if is_plain:
+                fits = length < LONGEST_PLAIN_M and ahead > length / 2
+            else:
+                fits = length < _LONGEST_M and ahead > 0 and min(points[source, IS_KEY], points[target, IS_KEY]) > 0
+            if fits and length > _SHORTEST_M:
+                offer, count = offers[count], count + 1
+                for column, value in enumerate(link):
+                    offer[column] = value if column <= KIND else min(max(value, 0.05), 1)
+                # A point further along scores as well as the next one, in case that is missed. The nearest wins.
+                offer[_SOURCE], offer[_COST] = source, (length if is_plain else 1) / link[CHANCE]
+    return offers[:count]
+
+
+@kernel
+def _chosen(points: Table, offers: Table) -> Table:
+    """In their order. A lane forks and merges only at key points that have that role."""
+    is_left, is_reached = np.zeros(len(points), np.bool_), np.zeros(len(points), np.bool_)
+    is_chosen = np.zeros(len(offers), np.bool_)
+    for row, offer in enumerate(offers):
+        source, target = int(offer[_SOURCE]), int(offer[TARGET])
+        if offer[CHANCE] < _LIKELY and (is_left[source] or _has_role(points[source], ENDS)):
             continue
-        if kind != PLAIN or (
-            (source not in left or roles[source][FORKS]) and (target not in reached or roles[target][MERGES])
-        ):
-            chosen.append(Link(source, target, kind, (first, second)))
-            left.add(source)
-            reached.add(target)
-    return table, write(chosen)
+        may_leave = not is_left[source] or _has_role(points[source], FORKS)
+        may_reach = not is_reached[target] or _has_role(points[target], MERGES)
+        if int(offer[KIND]) != PLAIN or (may_leave and may_reach):
+            is_chosen[row] = is_left[source] = is_reached[target] = True
+    return offers[is_chosen]
 
 
-def _points(rows: Array) -> Points:
-    chances = [rows[:, columns] for columns in CLASSES]
-    attributes = np.column_stack([each.argmax(axis=1) for each in chances])
-    attributes[:, SIGNAL] *= chances[SIGNAL].max(axis=1) >= _SURE_COLOUR
-    headings = np.exp(1j * np.arctan2(rows[:, SIN], rows[:, COS]))
-    widths, is_key = rows[:, HALF_WIDTH].clip(0.5, 4), rows[:, IS_KEY] > 0
-    return Points(rows[:, X] + 1j * rows[:, Y], headings, widths, is_key, rows[:, ROLES], attributes)
+@inner
+def _has_role(point: Vector, role: int) -> bool:
+    return point[IS_KEY] > 0 and point[_ROLES_FROM + role] > 0.5  # type: ignore[no-any-return]
