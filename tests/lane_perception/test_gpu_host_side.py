@@ -13,7 +13,7 @@ from lane_perception.runtime.fused_fpn import fpn_weights
 from lane_perception.runtime.fused_head import SHARED_BYTES, head_weights
 from lane_perception.runtime.fused_stem import stem_weights
 from lane_perception.runtime.half_precision import fold_batch_norms
-from lane_perception.runtime.parallel_copy import ParallelCopier
+from lanestack_core.parallel_copy import ParallelCopier
 
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")

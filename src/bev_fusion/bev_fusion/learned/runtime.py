@@ -1,8 +1,8 @@
 """A model at work on one drive: raw frames and odometry in, a `Percept` out."""
 
 import logging
+import weakref
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -32,6 +32,7 @@ from lanestack_core.compiled import compile_kernels
 from lanestack_core.engines.errors import EngineRefusedError, NoEngineError
 from lanestack_core.errors import InputError
 from lanestack_core.frame import Frame
+from lanestack_core.parallel_copy import ParallelCopier
 from lanestack_core.scene import RoadUser
 
 DeviceName = Literal["auto", "cpu", "cuda"]
@@ -83,7 +84,8 @@ class BevRuntime:
         self._nothing = blank.light[0, 0].to(self._device)
         self._eyes: dict[str, tuple[object, Developer, Staged]] = {}
         self._run: Callable[[], Outputs] | None = None
-        self._copiers = ThreadPoolExecutor(cameras)
+        self._copier = ParallelCopier()
+        weakref.finalize(self, self._copier.close)
         self._streams = [torch.cuda.Stream() for _ in range(cameras * self._is_graphed)]  # type: ignore[no-untyped-call]
         self._arrivals, self._landmarks, self._now = Arrivals(), Landmarks(), still
         self._lanes: tuple[Points, list[Token]] | None = None
@@ -105,12 +107,10 @@ class BevRuntime:
         """The first half of `process`, after which the host is free while a GPU works."""
         self._synchronize()  # the last frame may still be reading its inputs, or writing its outputs
         eyes = [self._eye(*shot) for shot in shots]
-        copies = [self._copiers.submit(_fill, eye, *shot) for eye, shot in zip(eyes, shots, strict=True)]
-        wait(copies[:1])  # no copy can begin while this thread holds the GIL
-        self._describe([camera for _, camera in shots], now, navigation)
-        for eye, copy in zip(eyes, copies, strict=True):
-            copy.result()
+        self._copier.copy([(eye.array, samples_of(*shot)) for eye, shot in zip(eyes, shots, strict=True)])
+        for eye in eyes:
             eye.upload()
+        self._describe([camera for _, camera in shots], now, navigation)
         self._run = self._run or (as_cuda_graph(self._step) if self._is_graphed else self._step)
         self._last, self._now, self._lanes, self._objects = self._run(), now, None, None
         self._surface = self._last.surface[0].to("cpu", non_blocking=True)  # too large to copy again on the host
@@ -149,7 +149,7 @@ class BevRuntime:
         return logits[0].softmax(-1).numpy(), flow[0].numpy()
 
     def close(self) -> None:
-        self._copiers.shutdown()
+        self._copier.close()
 
     def _synchronize(self) -> None:
         if self._device.type == "cuda":
@@ -187,7 +187,3 @@ class BevRuntime:
         slots, *order = (staged.there for staged in self._order)
         recalled = self._memory.recall(slots, *order)
         return self._engine(Inputs(light, self._views.there, self._navigation.there, *recalled), self._arrivals.send)
-
-
-def _fill(staged: Staged, frame: Frame, camera: Camera) -> None:
-    np.copyto(staged.array, samples_of(frame, camera))

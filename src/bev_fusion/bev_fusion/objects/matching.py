@@ -1,5 +1,6 @@
 """Which sighting belongs to which track."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -10,6 +11,7 @@ from bev_fusion.objects.builds import VEHICLE, WALKER, kind_of
 from bev_fusion.objects.motion import positions_at
 from bev_fusion.objects.sighting import Sighting
 from bev_fusion.objects.track import Track
+from lanestack_core.compiled import Stack, Table, kernel
 
 _GATE = 13.8  # χ² with two degrees of freedom, at 99.9%
 _OTHER_KIND = 9.0
@@ -22,16 +24,26 @@ def match(tracks: Sequence[Track], sightings: Sequence[Sighting]) -> dict[int, T
     if not tracks or not sightings:
         return {}
     means, covariances = positions_at([each.motion for each in tracks], sightings[0].place.time_s)
-    offsets = np.array([each.measured[:2] for each in sightings])[:, None] - means
-    spreads = np.array([each.spread for each in sightings])[:, None] + covariances + _SLACK_M**2 * np.eye(2)
-    (x, y), (xx, xy, _, yy) = offsets.transpose(2, 0, 1), spreads.reshape(*spreads.shape[:2], 4).transpose(2, 0, 1)
-    determinants = xx * yy - xy * xy
-    distances = (x * x * yy - 2 * x * y * xy + y * y * xx) / determinants
+    places, spreads = np.array([each.measured[:2] for each in sightings]), np.array([each.spread for each in sightings])
     penalties = {label: [_penalty(label, each.label) for each in tracks] for label in {s.user.label for s in sightings}}
-    distances += np.array([penalties[each.user.label] for each in sightings])
-    costs = np.where(distances <= _GATE, distances + np.log(determinants), _NEVER)
-    pairs = zip(*linear_sum_assignment(costs), strict=True)
-    return {int(row): tracks[column] for row, column in pairs if costs[row, column] < _NEVER}
+    costs = np.array([penalties[each.user.label] for each in sightings])
+    _add_distances(costs, places, spreads, means.copy(), covariances.copy())
+    rows, columns = linear_sum_assignment(costs)
+    pairs = zip(rows.tolist(), columns.tolist(), costs[rows, columns].tolist(), strict=True)
+    return {row: tracks[column] for row, column, cost in pairs if cost < _NEVER}
+
+
+@kernel
+def _add_distances(costs: Table, places: Table, spreads: Stack, means: Table, covariances: Stack) -> None:
+    """Squared Mahalanobis distances, and what makes a vague pair the less likely one."""
+    for row, spread in enumerate(spreads):
+        for column, covariance in enumerate(covariances):
+            x, y = places[row, 0] - means[column, 0], places[row, 1] - means[column, 1]
+            xx, yy = spread[0, 0] + covariance[0, 0] + _SLACK_M**2, spread[1, 1] + covariance[1, 1] + _SLACK_M**2
+            xy = spread[0, 1] + covariance[0, 1]
+            determinant = xx * yy - xy * xy
+            distance = costs[row, column] + (x * x * yy - 2 * x * y * xy + y * y * xx) / determinant
+            costs[row, column] = distance + math.log(determinant) if distance <= _GATE else _NEVER
 
 
 @lru_cache

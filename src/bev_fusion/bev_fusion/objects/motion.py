@@ -1,7 +1,4 @@
-"""Kalman filters for road users' positions and velocities, which also take measurements from their past.
-
-Many are stepped together, since NumPy takes as long over one small matrix as over dozens.
-"""
+"""Kalman filters for road users' positions and velocities, which also take measurements from their past."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from lanestack_core.arrays import Array
+from lanestack_core.compiled import Stack, Table, Vector, inner, kernel
 
 POSITION, VELOCITY = slice(0, 2), slice(2, 4)
-_STAYS, _MOVES = np.eye(4), np.eye(4, k=2)
 
 
 @dataclass(eq=False)
@@ -26,33 +23,74 @@ class Motion:
 
 def positions_at(motions: Sequence[Motion], time_s: float) -> tuple[Array, Array]:
     """The (N, 2) means and their covariances, earlier or later."""
-    means, covariances, _, _ = _carried(motions, time_s)
+    times_s, means, covariances, agilities = _gathered(motions)
+    _carry(time_s - times_s, means, covariances, agilities)
     return means[:, POSITION], covariances[:, POSITION, POSITION]
 
 
 def correct(motions: Sequence[Motion], time_s: float, measured: Array, noises: Array) -> None:
     """Each with a position, or a position and a velocity. One from the past is compared with the state carried back."""
-    size, (expected, spreads, carries, covariances) = measured.shape[1], _carried(motions, time_s)
-    is_late, means = np.array([time_s < each.time_s for each in motions]), expected.copy()
-    shared, after = spreads[:, :size].copy(), spreads.copy()
-    for row in np.flatnonzero(is_late).tolist():
-        means[row], after[row] = motions[row].mean, covariances[row]
-        shared[row] = carries[row, :size] @ covariances[row]
-    gains = np.linalg.solve(spreads[:, :size, :size] + noises, shared).swapaxes(1, 2)
-    means += (gains @ (measured - expected[:, :size])[..., None])[..., 0]
-    after -= gains @ shared
-    for motion, mean, covariance in zip(motions, means, (after + after.swapaxes(1, 2)) / 2, strict=True):
+    times_s, means, covariances, agilities = _gathered(motions)
+    _correct(time_s - times_s, means, covariances, agilities, np.asarray(measured, float), np.asarray(noises, float))
+    for motion, mean, covariance in zip(motions, means, covariances, strict=True):
         motion.time_s, motion.mean, motion.covariance = max(motion.time_s, time_s), mean, covariance
 
 
-def _carried(motions: Sequence[Motion], time_s: float) -> tuple[Array, Array, Array, Array]:
-    """The means and covariances at that time, what carries a state there, and the covariances as they are."""
-    seconds = time_s - np.array([each.time_s for each in motions])[:, None, None]
-    means, covariances = np.array([each.mean for each in motions]), np.array([each.covariance for each in motions])
-    carries, gained = _STAYS + seconds * _MOVES, np.array([each.agility for each in motions]) * np.abs(seconds)
-    spreads = carries @ covariances @ carries.swapaxes(1, 2)
-    spreads[:, POSITION, POSITION] += gained * (seconds**2 / 3)
-    spreads[:, POSITION, VELOCITY] += gained * (seconds / 2)
-    spreads[:, VELOCITY, POSITION] += gained * (seconds / 2)
-    spreads[:, VELOCITY, VELOCITY] += gained
-    return (carries @ means[..., None])[..., 0], spreads, carries, covariances
+def _gathered(motions: Sequence[Motion]) -> list[Array]:
+    fields = zip(*[(each.time_s, each.mean, each.covariance, each.agility) for each in motions], strict=True)
+    return [np.array(each, float) for each in fields]
+
+
+@kernel
+def _carry(seconds: Vector, means: Table, covariances: Stack, agilities: Stack) -> None:
+    for index, elapsed_s in enumerate(seconds):
+        mean, covariance = means[index], covariances[index]
+        _move_rows(covariance, elapsed_s)
+        for axis in range(2):
+            mean[axis] += elapsed_s * mean[axis + 2]
+            for row in range(4):
+                covariance[row, axis] += elapsed_s * covariance[row, axis + 2]
+        for row in range(2):
+            for column in range(2):
+                gained = agilities[index, row, column] * abs(elapsed_s)
+                covariance[row, column] += gained * elapsed_s**2 / 3
+                covariance[row, column + 2] += gained * elapsed_s / 2
+                covariance[row + 2, column] += gained * elapsed_s / 2
+                covariance[row + 2, column + 2] += gained
+
+
+@inner
+def _move_rows(covariance: Table, elapsed_s: float) -> None:
+    for axis in range(2):
+        for column in range(4):
+            covariance[axis, column] += elapsed_s * covariance[axis + 2, column]
+
+
+@kernel
+def _correct(
+    seconds: Vector, means: Table, covariances: Stack, agilities: Stack, measured: Table, noises: Stack
+) -> None:
+    """Gaussian elimination makes the measured numbers independent, so that they can be taken one by one."""
+    size, expected, spreads = measured.shape[1], means.copy(), covariances.copy()
+    _carry(seconds, expected, spreads, agilities)
+    _carry(np.maximum(seconds, 0), means, covariances, agilities)
+    for index, elapsed_s in enumerate(seconds):
+        mean, covariance, spread = means[index], covariances[index], spreads[index]
+        shared, surprise = covariance.copy(), measured[index].copy()
+        _move_rows(shared, min(elapsed_s, 0.0))
+        for row in range(size):
+            surprise[row] -= expected[index, row]
+            for column in range(size):
+                spread[row, column] += noises[index, row, column]
+        for taken in range(size):
+            for row in range(4):
+                mean[row] += shared[taken, row] * surprise[taken] / spread[taken, taken]
+                for column in range(row + 1):
+                    covariance[row, column] -= shared[taken, row] * shared[taken, column] / spread[taken, taken]
+                    covariance[column, row] = covariance[row, column]
+            for row in range(taken + 1, size):
+                share = spread[row, taken] / spread[taken, taken]
+                surprise[row] -= share * surprise[taken]
+                for column in range(4):
+                    spread[row, column] -= share * spread[taken, column]
+                    shared[row, column] -= share * shared[taken, column]

@@ -12,6 +12,7 @@ from bev_fusion.objects.lifting import Lifted
 from bev_fusion.objects.trail import Place, rotation
 from lanestack_core.arrays import Array
 from lanestack_core.camera import Camera
+from lanestack_core.compiled import Stack, Table, inner, kernel
 from lanestack_core.detections import BOTTOM, TOP
 from lanestack_core.scene import RoadUser
 
@@ -57,27 +58,37 @@ def from_box(lifted: Lifted, place: Place, camera: Camera) -> Sighting:
 
 
 def from_network(users: Sequence[RoadUser], place: Place, trusted: bool) -> list[Sighting]:
-    states = np.array([(complex(each.x, each.y), complex(each.vx, each.vy)) for each in users], complex).reshape(-1, 2)
-    states *= cmath.rect(1, place.yaw)
-    ranges, yaws = np.abs(states[:, 0]), place.yaw + np.array([each.yaw for each in users])
-    sigmas_m = (_NETWORK_FLOOR_M + share * ranges for share in (_NETWORK_ALONG, _NETWORK_ACROSS))
-    spreads, noises = _ellipses(np.angle(states[:, 0]), *sigmas_m), np.zeros((len(users), 4, 4))
-    changing = np.interp(ranges, *_NETWORK_CHANGING)
-    sigmas_mps = np.reshape([_NETWORK_MPS[kind_of(each.label) is WALKER] for each in users], (-1, 2))
-    noises[:, :2, :2], noises[:, 2:, 2:] = spreads * changing[:, None, None] ** 2, _ellipses(yaws, *sigmas_mps.T)
-    states[:, 0] += complex(*place.position)
-    measured, doubt = states.view(float), 1.0 if trusted else _UNTRUSTED
-    return [
-        Sighting("trusted" if trusted else "untrusted", user, place, state, noise, spread)
-        for user, state, noise, spread in zip(users, measured, noises * doubt**2, spreads * doubt, strict=True)
+    rows = [
+        (each.x, each.y, each.vx, each.vy, each.yaw, *_NETWORK_MPS[kind_of(each.label) is WALKER]) for each in users
     ]
+    x, y = place.position.tolist()
+    errors = _in_the_trail(np.array(rows, float).reshape(-1, 7), x, y, float(place.yaw), 1.0 if trusted else _UNTRUSTED)
+    origin: Origin = "trusted" if trusted else "untrusted"
+    return [Sighting(origin, user, place, *own) for user, *own in zip(users, *errors, strict=True)]
 
 
-def _ellipses(directions: Array, along: Array, across: Array) -> Array:
-    """(N, 2, 2) covariances from standard deviations."""
-    axes = np.exp(1j * directions)[:, None].view(float)
-    even, more = across[:, None, None] ** 2, (along**2 - across**2)[:, None, None]
-    return np.asarray(even * np.eye(2) + more * axes[:, None] * axes[..., None])
+@kernel
+def _in_the_trail(rows: Table, our_x: float, our_y: float, our_yaw: float, doubt: float) -> tuple[Table, Stack, Stack]:
+    """Each one's `measured`, `noise` and `spread`."""
+    measured, noises, spreads = np.empty((len(rows), 4)), np.zeros((len(rows), 4, 4)), np.empty((len(rows), 2, 2))
+    turn, ((near_m, far_m), (least, most)) = cmath.rect(1.0, our_yaw), _NETWORK_CHANGING
+    for index, (x, y, vx, vy, yaw, along_mps, across_mps) in enumerate(rows):
+        at, velocity, state = complex(x, y) * turn, complex(vx, vy) * turn, measured[index]
+        state[0], state[1], state[2], state[3] = our_x + at.real, our_y + at.imag, velocity.real, velocity.imag
+        along_m, across_m = _NETWORK_FLOOR_M + _NETWORK_ALONG * abs(at), _NETWORK_FLOOR_M + _NETWORK_ACROSS * abs(at)
+        changing = least + (most - least) * min(max((abs(at) - near_m) / (far_m - near_m), 0), 1)
+        _ellipse(spreads[index], 0, cmath.phase(at), along_m, across_m, doubt)
+        _ellipse(noises[index], 0, cmath.phase(at), along_m, across_m, (changing * doubt) ** 2)
+        _ellipse(noises[index], 2, our_yaw + yaw, along_mps, across_mps, doubt**2)
+    return measured, noises, spreads
+
+
+@inner
+def _ellipse(covariance: Table, first: int, direction: float, along: float, across: float, scale: float) -> None:
+    """Fills two rows and columns from standard deviations."""
+    even, skew = scale * (along**2 + across**2) / 2, cmath.rect(scale * (along**2 - across**2) / 2, 2 * direction)
+    covariance[first, first], covariance[first + 1, first + 1] = even + skew.real, even - skew.real
+    covariance[first, first + 1] = covariance[first + 1, first] = skew.imag
 
 
 def is_usable(user: RoadUser) -> bool:

@@ -19,6 +19,7 @@ from bev_fusion.objects.sighting import Sighting, from_box, from_network, is_usa
 from bev_fusion.objects.track import Track, add_all
 from bev_fusion.objects.trail import MEMORY_S, Place, Trail, rotation
 from lanestack_core.camera import Camera
+from lanestack_core.compiled import compile_kernels
 from lanestack_core.detections import DetectionSet
 from lanestack_core.scene import RoadUser
 
@@ -30,6 +31,7 @@ class ObjectTracker:
     """`held_back` counts the network's objects that the last frame left out."""
 
     def __init__(self, settings: ObjectSettings) -> None:
+        compile_kernels()
         self.held_back = 0
         self._settings = settings
         self._waiting: deque[DetectionSet] = deque(maxlen=_MAX_WAITING)

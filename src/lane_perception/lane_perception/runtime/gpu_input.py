@@ -11,8 +11,8 @@ from lane_perception.layout import INPUT_HEIGHT, INPUT_WIDTH
 from lane_perception.runtime.base import Shot
 from lane_perception.runtime.cuda_module import Kernels, Stream
 from lane_perception.runtime.gpu_shot import ABSENT, SHOT, describe
-from lane_perception.runtime.parallel_copy import ParallelCopier
 from lanestack_core.arrays import Array
+from lanestack_core.parallel_copy import ParallelCopier
 from lanestack_core.raw import RawFormat, light_table
 
 _UPLOAD_BLOCKS = 64
