@@ -59,6 +59,12 @@ def test_what_can_hide_nobody_near_the_way_brings_no_ghost(user):
     assert (found.ghosts, plan.speed.min()) == ((), pytest.approx(10))
 
 
+@pytest.mark.parametrize(("seems_mps", "our_mps", "ghosts"), [(-2.5, 11, 1), (2.5, 11, 1), (2.5, 3, 0), (6, 11, 0)])
+def test_a_van_that_only_seems_to_move_still_hides_a_pedestrian(seems_mps, our_mps, ghosts):
+    _, found = Street(users=[car(5, 30 - 2.9j, seems_mps, size=(6, 2.1, 2.6), yaw=0)]).search(speed=our_mps)
+    assert len(found.ghosts) == ghosts
+
+
 def test_at_a_blind_corner_the_car_creeps_until_it_sees_and_then_crosses():
     street = Street(crossroads(control="yield"), route=STRAIGHT_ON, blocks=[HOUSE])
     wary, blithe = street.drive(18, at=15, speed=7), street.drive(5, at=15, speed=7, ghosts=False)

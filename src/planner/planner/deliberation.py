@@ -16,7 +16,7 @@ from planner.options.lines import line_goals
 from planner.options.stop_lines import StopLines
 from planner.options.swerves import swerved
 from planner.others.forecast import forecast
-from planner.others.ghosts import hidden_vehicles, hidden_walkers, screens_among
+from planner.others.ghosts import hidden_vehicles, hidden_walkers, maybe_standing, screens_among
 from planner.others.intents import intents
 from planner.others.sight import Sight
 from planner.others.tracks import Track
@@ -100,7 +100,9 @@ class Deliberation:
         futures = intents(tracks, roads)
         if settings.ghosts:
             sight = Sight.of(tracks, situation.solids.standing, vehicle)
-            walkers = hidden_walkers(goal, tracks, lanes, sight, vehicle, settings)
+            walkers = hidden_walkers(
+                goal, maybe_standing(tracks, situation.start.speed), lanes, sight, vehicle, settings
+            )
             screens = screens_among(tracks) if situation.start.speed > 2 * settings.creep_speed_mps else []
             for ghost, intent in hidden_vehicles(goal, lanes, sight, screens) if goal.lanes else ():
                 futures.append(intent._replace(user=len(tracks)))

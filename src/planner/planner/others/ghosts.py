@@ -29,6 +29,7 @@ _PROBABILITY = 0.3
 _WALKER_M = 0.5, 0.5, 1.6
 _WALKING_MPS, _RUNNING_MPS = 1.6, 2.0  # from behind a vehicle, and on a crossing
 _NEAR_M = 5.0
+_STANDS_MPS, _SEEMING_SHARE, _DRIVES_MPS = 1.0, 0.35, 5.0
 _ACROSS = np.linspace(0, 1, 24)[:, None]
 
 
@@ -129,11 +130,16 @@ def _in_the_shadow(
     return track, Intent(0, onward, _PROBABILITY, speed, gives_way=0.3, course=yaw, station_m=stations[row])
 
 
+def maybe_standing(tracks: Sequence[Track], our_mps: float) -> list[Track]:
+    """A range's error shrinks as we come nearer, so a parked vehicle seems to move at a share of our speed."""
+    return [track for track in tracks if track.speed <= min(_STANDS_MPS + _SEEMING_SHARE * our_mps, _DRIVES_MPS)]
+
+
 def hidden_walkers(
-    goal: Goal, tracks: Sequence[Track], lanes: LaneMap, sight: Sight, vehicle: Vehicle, settings: PlannerSettings
+    goal: Goal, standing: Sequence[Track], lanes: LaneMap, sight: Sight, vehicle: Vehicle, settings: PlannerSettings
 ) -> list[Walker]:
-    """Beyond each tall, standing vehicle beside the goal, and in the nearest shadow on each crossing."""
-    spots = [(spot, _WALKING_MPS) for track in tracks for spot in _corners_beyond(track, goal)]
+    """Beyond each tall vehicle that is `standing` beside the goal, and in the nearest shadow on each crossing."""
+    spots = [(spot, _WALKING_MPS) for track in standing for spot in _corners_beyond(track, goal)]
     for lane in lanes.lanes:
         if lane.kind == "crossing" and lane.signal != "red" and abs(lane.centre[0]).max() < _AHEAD_M:
             spots.append((lane.centre[0] + _ACROSS * (lane.centre[-1] - lane.centre[0]), _RUNNING_MPS))
@@ -160,7 +166,7 @@ def hidden_walkers(
 
 
 def _corners_beyond(track: Track, goal: Goal) -> Iterator[Array]:
-    if track.height <= _WALKER_M[2] or track.speed > 1 or track.label == "pedestrian" or track.width < 1:
+    if track.height <= _WALKER_M[2] or track.label == "pedestrian" or track.width < 1:
         return
     (station,), (offset,) = goal.reference.locate(np.array([[track.x, track.y]]), _AHEAD_M).tolist()
     if 1 + track.width / 2 < abs(offset) < _NEAR_M + track.width / 2 and -track.length < station < _AHEAD_M:
