@@ -93,6 +93,18 @@ def test_the_car_waits_at_a_red_light_and_leaves_on_green():
     assert driven.bumper_m[-1] > LINE_M + 3
 
 
+@pytest.mark.parametrize(("beside", "stops"), [({}, True), ({"control": "signal", "signal": "green"}, False)])
+def test_a_red_light_holds_for_the_next_lane_too_unless_that_has_a_light_of_its_own(beside, stops):
+    lanes = [
+        lane(1, -30, LINE_M, successors=(3,), left_neighbour=2, left_marking="dashed"),
+        lane(2, -30 + 3.5j, LINE_M + 3.5j, successors=(4,), right_neighbour=1, right_marking="dashed", **beside),
+        lane(3, LINE_M, 300, successors=(99,)),
+        lane(4, LINE_M + 3.5j, 300 + 3.5j, successors=(99,)),
+    ]
+    driven = Street(lanes, signal=lambda t: "red").drive(7, at=5)
+    assert (driven.bumper_m[-1] < LINE_M) == stops
+
+
 @pytest.mark.parametrize(
     ("start_m", "first", "stops"),
     [(-10, "green", True), (26, "amber", False), (13, "green", False), (13, "amber", True)],

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from lanestack_core import polyline
 from lanestack_core.arrays import Array
+from lanestack_core.scene import Lane
 from planner.goals import Goal, Stop
 from planner.lane_map import LaneMap, Match
 from planner.motion import TIMES_S, within
@@ -30,6 +31,7 @@ _LATER_S, _PLACES_M = (0.5, 2.5), 15.0  # later changes begin at fixed places, o
 _LATENESS = (0, 1.5, 4), (0.15, 0.25, 0.4)  # seconds, and the share of the cost of not changing at all
 _BEHIND = 8  # rows that are smoothed too, so that the reference does not shift as the car drives into a bend
 _JUNCTION_ROOM_M, _NEAR_M = 1.0, 45.0
+_SAME_LINE_M = 8.0
 
 
 class GraphGoals:
@@ -149,6 +151,22 @@ class GraphGoals:
                     yield replace(goal, name=f"change to the {_SIDES[side]} lane where it begins")
                     return
 
+    def _lines(self, way: Way, start_m: float) -> list[tuple[Lane, float]]:
+        """The lanes that end at a stop line, each with its station."""
+        ends_m = accumulate(self._lanes.lengths_m[lane] for lane in way.chain)
+        lanes = (self._lanes.lanes[lane] for lane in way.chain)
+        return [(lane, end_m - start_m) for lane, end_m in zip(lanes, ends_m, strict=True) if lane.control != "none"]
+
+    def _lines_across(self, way: Way, start_m: float, traced: Array) -> list[tuple[Lane, float]]:
+        """Our own lane's line holds for one beside it that shows none, or the car would go round a red light."""
+        lines = self._lines(way, start_m)
+        for lane, end_m in self._lines(self._own_way, self._own_m) if way is not self._own_way else ():
+            row = min(int(self._stations.searchsorted(end_m)), len(traced) - 1)
+            is_beside = math.dist(traced[row, :2], self._own[row, :2]) < _SAME_LINE_M
+            if is_beside and all(abs(other_m - end_m) > _SAME_LINE_M for _, other_m in lines):
+                lines.append((lane, end_m))
+        return lines
+
     def _goal(self, way: Way, start_m: float, traced: Array) -> Goal:
         vehicle, chain = self._situation.vehicle, [self._lanes.lanes[lane] for lane in way.chain]
         ends_m = np.cumsum([self._lanes.lengths_m[lane] for lane in way.chain]) - start_m
@@ -161,7 +179,7 @@ class GraphGoals:
         edges_m[0] *= -1
 
         start, leave_by_m = self._situation.start, way.leave_by_m - start_m
-        stops = [self._stop_lines.stop_at(*line, start) for line in zip(chain, ends_m.tolist(), strict=True)]
+        stops = [self._stop_lines.stop_at(*line, start) for line in self._lines_across(way, start_m, traced)]
         if not chain[-1].successors:
             last_m = ends_m[-1] - vehicle.front_m - SHORT_OF_THE_LINE_M
             spare_m = last_m - Pedals.urgent(vehicle).stop(start)[DISTANCE, -1] if way.changes else 0
