@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from lanestack_core.compiled import KERNELS, annotated_types
+
 # Test nodes must never meet a robot's. `lanestack run` picks a free domain of its own when none is set.
 os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_LOCALHOST_ONLY="1")
 os.environ.pop("ROS_DOMAIN_ID", None)
@@ -17,6 +19,16 @@ def shared() -> Path:
     if not folder.is_dir():
         pytest.skip(f"needs the real data in {folder}")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def _kernels_get_the_types_that_they_are_annotated_with():
+    """For any others, a kernel would be compiled again, in the middle of a drive."""
+    before = {kernel: len(kernel.overloads) for kernel in KERNELS}
+    yield
+    for kernel in KERNELS:
+        for types in kernel.signatures[before.get(kernel, 0) :]:
+            assert types == annotated_types(kernel.py_func), kernel.__name__
 
 
 @pytest.hookimpl(tryfirst=True)

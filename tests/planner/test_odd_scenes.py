@@ -40,8 +40,9 @@ ODD = [np.nan, np.inf, -np.inf, 1e300, -1e12, 900.0, 0.0, -1.0]
 @pytest.fixture(autouse=True)
 def _no_kernel_is_compiled_after_the_planner_is_made():
     planner()
+    compiled = [kernel.signatures for kernel in KERNELS]
     yield
-    assert {kernel.__name__: len(kernel.signatures) for kernel in KERNELS if len(kernel.signatures) != 1} == {}
+    assert [kernel.signatures for kernel in KERNELS] == compiled
 
 
 def check(scene, destination=None):

@@ -38,15 +38,16 @@ def inner(function: _Function) -> _Function:
 def compile_kernels() -> None:
     for each in KERNELS:
         if not each.signatures:
-            each.compile(tuple(_argument_types(each.py_func)))
+            each.compile(annotated_types(each.py_func))
 
 
-def _argument_types(annotated: Any) -> list[Any]:
+def annotated_types(annotated: Any) -> tuple[Any, ...]:
+    """Numba's, of a function's arguments or a named tuple's fields."""
     hints = get_type_hints(annotated, include_extras=True)
-    return [_numba_type(hint) for name, hint in hints.items() if name != "return"]
+    return tuple(_numba_type(hint) for name, hint in hints.items() if name != "return")
 
 
 def _numba_type(hint: Any) -> Any:
     if hasattr(hint, "_fields"):
-        return numba.types.BaseTuple.from_types(_argument_types(hint), hint)
+        return numba.types.BaseTuple.from_types(annotated_types(hint), hint)
     return _SCALARS[hint] if hint in _SCALARS else hint.__metadata__[0]

@@ -44,7 +44,7 @@ def run(monkeypatch, faultless):
     def run(lane_y=0.0, solid=None, is_user=False, cars=(), trusted=True, frames=3, fault="", shots=SHOTS):
         lanes = [Lane(1, np.array([(-70, lane_y), (0, lane_y), (70, lane_y)]), np.full(3, 1.75), (2,))]
         top_m = 0 * X if solid is None else 0.5 * solid
-        surface = np.stack([np.abs(Y) < 4, 0 * X, 0 * X, 1 + 0 * X, top_m, is_user * top_m])
+        surface = np.stack([np.abs(Y) < 4, 0 * X, 0 * X, 1 + 0 * X, top_m, is_user * top_m], dtype=np.float32)
         tokens = faultless(lanes, *Tokeniser(SIZE).tokenise(lanes), SIZE)
         percept = Percept.of(surface, *decode(*tokens), road_users(np.reshape(cars, (-1, 52))))
 
