@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 import numpy as np
 
@@ -53,6 +53,7 @@ class GraphGoals:
             way = self._routes.way(own.lane, own.station_m + self._stations[-1], self._taken)
             self._own_way = self._left_in_time(way, own.station_m)
             self._own, self._own_m = self._trace(self._own_way, own.station_m), own.station_m
+            self._own_lines = _lines(*self._chain(self._own_way, own.station_m))
             self.first = [self._goal(self._own_way, own.station_m, self._own)]
             effort = self._routes.effort
             for side, lane, crossable in self._routes.neighbours(own.lane):
@@ -151,25 +152,22 @@ class GraphGoals:
                     yield replace(goal, name=f"change to the {_SIDES[side]} lane where it begins")
                     return
 
-    def _lines(self, way: Way, start_m: float) -> list[tuple[Lane, float]]:
-        """The lanes that end at a stop line, each with its station."""
-        ends_m = accumulate(self._lanes.lengths_m[lane] for lane in way.chain)
-        lanes = (self._lanes.lanes[lane] for lane in way.chain)
-        return [(lane, end_m - start_m) for lane, end_m in zip(lanes, ends_m, strict=True) if lane.control != "none"]
+    def _chain(self, way: Way, start_m: float) -> tuple[list[Lane], Array]:
+        """Its lanes, and the station of each one's end."""
+        ends_m = np.cumsum([self._lanes.lengths_m[lane] for lane in way.chain]) - start_m
+        return [self._lanes.lanes[lane] for lane in way.chain], ends_m
 
-    def _lines_across(self, way: Way, start_m: float, traced: Array) -> list[tuple[Lane, float]]:
+    def _with_own_lines(self, lines: list[tuple[Lane, float]], traced: Array) -> list[tuple[Lane, float]]:
         """Our own lane's line holds for one beside it that shows none, or the car would go round a red light."""
-        lines = self._lines(way, start_m)
-        for lane, end_m in self._lines(self._own_way, self._own_m) if way is not self._own_way else ():
+        for lane, end_m in self._own_lines:
             row = min(int(self._stations.searchsorted(end_m)), len(traced) - 1)
             is_beside = math.dist(traced[row, :2], self._own[row, :2]) < _SAME_LINE_M
             if is_beside and all(abs(other_m - end_m) > _SAME_LINE_M for _, other_m in lines):
-                lines.append((lane, end_m))
+                lines = [*lines, (lane, end_m)]
         return lines
 
     def _goal(self, way: Way, start_m: float, traced: Array) -> Goal:
-        vehicle, chain = self._situation.vehicle, [self._lanes.lanes[lane] for lane in way.chain]
-        ends_m = np.cumsum([self._lanes.lengths_m[lane] for lane in way.chain]) - start_m
+        vehicle, (chain, ends_m) = self._situation.vehicle, self._chain(way, start_m)
         links = ends_m[:-1].searchsorted(STATIONS_M)
         limits = np.array([lane.speed_limit_mps if lane.speed_limit_mps > 0 else math.inf for lane in chain])
         neighbours = np.array([[lane.right_neighbour is not None, lane.left_neighbour is not None] for lane in chain])
@@ -179,7 +177,8 @@ class GraphGoals:
         edges_m[0] *= -1
 
         start, leave_by_m = self._situation.start, way.leave_by_m - start_m
-        stops = [self._stop_lines.stop_at(*line, start) for line in self._lines_across(way, start_m, traced)]
+        lines = self._with_own_lines(_lines(chain, ends_m), traced)
+        stops = [self._stop_lines.stop_at(*line, start) for line in lines]
         if not chain[-1].successors:
             last_m = ends_m[-1] - vehicle.front_m - SHORT_OF_THE_LINE_M
             spare_m = last_m - Pedals.urgent(vehicle).stop(start)[DISTANCE, -1] if way.changes else 0
@@ -198,3 +197,8 @@ class GraphGoals:
             stops=tuple(filter(None, stops)),
             detour=way.changes * (1 + _URGENT_M / max(min(leave_by_m, self._due_m), 2 * _SHORTEST_CHANGE_M)),
         )
+
+
+def _lines(chain: list[Lane], ends_m: Array) -> list[tuple[Lane, float]]:
+    """The lanes that end at a stop line, each with its station."""
+    return [(lane, end_m) for lane, end_m in zip(chain, ends_m.tolist(), strict=True) if lane.control != "none"]
